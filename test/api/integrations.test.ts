@@ -1,5 +1,8 @@
 import { createHmac } from 'node:crypto';
+import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { type Notice, queueNotice } from '../../src/integrations/notices.ts';
@@ -50,6 +53,32 @@ async function notify(changes: Partial<Notice> = {}, only?: string[]) {
   await store.write((tx) => queueNotice(tx, notice, only));
   await headgate.runJob('integrations.deliver');
 }
+
+test('a receiver that hangs holds up no other, and gets its own notices once it answers', async () => {
+  const held = new AbortController();
+  let calls = 0;
+  const slow = createServer((_, response) => {
+    calls += 1;
+    if (held.signal.aborted) response.end();
+    else held.signal.onabort = () => response.end();
+  });
+  await once(slow.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void slow.close());
+  await add('slow', ['alerts'], { kind: 'webhook', url: `http://127.0.0.1:${(slow.address() as AddressInfo).port}` });
+  await add('quick', ['alerts'], webhook());
+
+  const run = notify({ title: 'First' });
+  await expect.poll(() => [calls, receiver.calls.length], { timeout: 30_000 }).toEqual([1, 1]);
+  await store.write((tx) => queueNotice(tx, { type: 'alert.fired', title: 'Second', facts: {}, path: '/alerts' }));
+  await expect.poll(() => receiver.calls.length, { timeout: 30_000 }).toBe(2);
+  expect(calls).toBe(1);
+
+  held.abort();
+  await run;
+  await headgate.runJob('integrations.deliver');
+  expect(calls).toBe(2);
+  expect(await listed()).toMatchObject(Array(2).fill({ backlog: 0, error: null }));
+});
 
 test('a webhook is signed as Standard Webhooks describes, and no secret is shown, recorded or stored', async () => {
   const { signingSecret = '' } = await add('hook', ['alerts'], { ...webhook(), authorization: 'Bearer auth-marker' });

@@ -1,5 +1,6 @@
 /** The job that sends what waits. Progress is saved after the receiver's answer, so all arrives at least once. */
 
+import { setTimeout } from 'node:timers/promises';
 import type { Updateable } from 'kysely';
 import { storedNote } from '../../../audit/head.ts';
 import { Problem } from '../../../contract/problem.ts';
@@ -14,7 +15,7 @@ import type { Job, JobContext } from '../../job.ts';
 import { topicOn } from './topic.ts';
 
 const EVERY_MS = 1000;
-/** A receiver that is far behind gives the others their turn after this long. */
+/** Forwarding that is far behind stops after this long, so that its receiver's new notices can go first. */
 const TURN_MS = 3000;
 const LONGEST_PAUSE_MS = 60_000;
 const NOTICES_KEPT_MS = 7 * DAY_MS;
@@ -28,17 +29,7 @@ interface Turn {
   advance(progress?: Updateable<Tables['integrations']>): Promise<boolean>;
 }
 
-export const deliveryJob: Job = {
-  name: 'integrations.deliver',
-  everyMs: EVERY_MS,
-  async run(context) {
-    const due = (await findIntegrations(context.db)).filter(
-      ({ enabled, retry_at }) => enabled && retry_at <= fromNow(0),
-    );
-    const turns = await Promise.allSettled(due.map((integration) => takeTurn(context, integration)));
-    for (const turn of turns) if (turn.status === 'rejected') throw turn.reason;
-  },
-};
+export const deliveryJob: Job = { name: 'integrations.deliver', everyMs: EVERY_MS, run: deliver };
 
 export const clearingJob: Job = {
   name: 'integrations.clear',
@@ -47,6 +38,33 @@ export const clearingJob: Job = {
     await write((tx) => tx.deleteFrom('deliveries').where('created_at', '<', fromNow(-NOTICES_KEPT_MS)).execute());
   },
 };
+
+/** Each integration has one turn at a time. While a slow one keeps the run open, the others get theirs as usual. */
+async function deliver(context: JobContext): Promise<void> {
+  const turns = new Map<string, Promise<void>>();
+  const faults: unknown[] = [];
+
+  async function beginTurns(): Promise<void> {
+    // Before the read: a turn that ends during it may have moved the cursor on.
+    const busy = new Set(turns.keys());
+    for (const integration of await findIntegrations(context.db)) {
+      const { name, enabled, retry_at } = integration;
+      if (!enabled || busy.has(name) || retry_at > fromNow(0)) continue;
+      const turn = takeTurn(context, integration).catch((fault) => void faults.push(fault));
+      turns.set(
+        name,
+        turn.finally(() => turns.delete(name)),
+      );
+    }
+  }
+
+  do {
+    await beginTurns().catch((fault) => faults.push(fault));
+    await Promise.race([Promise.all(turns.values()), setTimeout(EVERY_MS, undefined, { ref: false })]);
+  } while (turns.size > 0 && faults.length === 0 && !context.signal.aborted);
+  await Promise.all(turns.values());
+  if (faults.length > 0) throw faults[0];
+}
 
 async function takeTurn(context: JobContext, integration: StoredIntegration): Promise<void> {
   const { db, directory, signal, rootKey } = context;
