@@ -1,8 +1,21 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { destroyKey, rotateRootKey } from '../../src/keys/rotate.ts';
 import { type Account, problemOf, type Rules } from '../harness/headgate.ts';
-import { data, headgateOn, kafka, lastEvent, numbered, on, topicWith, unique } from './support.ts';
+import { headgateAt, installationAt } from '../store/databases.ts';
+import {
+  data,
+  endpointAt,
+  headgateOn,
+  kafka,
+  lastEvent,
+  numbered,
+  on,
+  services,
+  topicWith,
+  unique,
+} from './support.ts';
 
 const headgate = await headgateOn(kafka.bootstrap);
 const { admin } = headgate;
@@ -146,6 +159,25 @@ describe('a live tail ends, and releases nothing more, on', () => {
     expect((await problemOf(follow())).code).toBe(code);
     expect(seen).toEqual(['before']);
   });
+});
+
+test('a live tail outlasts a rotation of the root key, and ends when its endpoint is edited', async () => {
+  const own = await headgateAt();
+  await own.addKafka(on.connection, kafka.bootstrap);
+  const topic = await topicWith([]);
+  const tail = (await own.admin('kafka.messages.tail', { ...on, topic }))[Symbol.asyncIterator]();
+  const follow = async (value: string) => {
+    await data.put(topic, [{ value }]);
+    for (;;) for (const message of (await tail.next()).value.items) return message.value.data;
+  };
+
+  const host = await installationAt({ directory: own.directory });
+  await destroyKey(host, (await rotateRootKey(host, {})).retired);
+  expect(await follow('after the rotation')).toBe('after the rotation');
+
+  const endpoint = endpointAt(kafka.bootstrap, { connect: { url: services.connect } });
+  await own.admin('connections.update', { ...on, endpoint });
+  expect((await problemOf(follow('after the edit'))).message).toBe(`The endpoint of "${on.connection}" was changed.`);
 });
 
 test('"who did" finds the readers of one topic, and a live tail that was opened before the period', async () => {
