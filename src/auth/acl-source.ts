@@ -2,8 +2,8 @@
 
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { readFault } from '../file-fault.ts';
 import { MOST_BYTES } from '../input/yaml.ts';
-import { messageOf } from '../message-of.ts';
 import { AuthError } from '../secrets/auth-error.ts';
 
 export interface AclText {
@@ -11,11 +11,6 @@ export interface AclText {
   text: string;
 }
 
-const CAUSES: Readonly<Record<string, string>> = {
-  ENOENT: 'There is no such file.',
-  EACCES: 'The file may not be read.',
-  ERR_ENCODING_INVALID_ENCODED_DATA: 'The file is not UTF-8 text. Save it as UTF-8.',
-};
 const UTF8 = new TextDecoder('utf-8', { fatal: true });
 
 /** A file, or the YAML files of a directory tree in sorted order. */
@@ -23,7 +18,7 @@ export async function readAclFiles(path: string): Promise<AclText[]> {
   const files = await filesAt(path, true);
   if (files.length === 0) throw new AuthError('invalid_acl_file', `${path}: There is no .yml or .yaml file here.`);
   const texts: AclText[] = [];
-  for (const file of files) texts.push({ file, text: await naming(file, () => readText(file)) });
+  for (const file of files) texts.push({ file, text: await naming(file, () => aclTextIn(file)) });
   return texts;
 }
 
@@ -46,7 +41,7 @@ async function filesAt(path: string, asked: boolean): Promise<string[]> {
   return files;
 }
 
-async function readText(file: string): Promise<string> {
+async function aclTextIn(file: string): Promise<string> {
   if ((await stat(file)).size > MOST_BYTES) throw new RangeError('The file is larger than the limit of 32 MiB.');
   const text = UTF8.decode(await readFile(file));
   if (text.trim() === '') throw new RangeError('The file is empty. For no accounts, write "accounts: []".');
@@ -57,7 +52,6 @@ async function naming<T>(path: string, read: () => Promise<T>): Promise<T> {
   try {
     return await read();
   } catch (cause) {
-    const { code = '' } = cause as NodeJS.ErrnoException;
-    throw new AuthError('invalid_acl_file', `${path}: ${CAUSES[code] ?? messageOf(cause)}`, { cause });
+    throw new AuthError('invalid_acl_file', readFault(path, cause), { cause });
   }
 }

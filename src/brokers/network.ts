@@ -1,12 +1,8 @@
 /** Addresses, TLS, and why a server could not be reached. Only codes are taken from errors, never their text. */
 
 import { createSecureContext, type SecureContext } from 'node:tls';
+import { bareHost } from '../bare-host.ts';
 import { Problem } from '../contract/problem.ts';
-
-/** Without the brackets that a URL or a `host:port` puts around an IPv6 address. */
-export function bareHost(host: string): string {
-  return host.replace(/^\[|\]$/g, '');
-}
 
 /** From a valid `host:port`. */
 export function splitAddress(address: string): { host: string; port: number } {

@@ -1,10 +1,7 @@
 /** Reading what people type as arguments, and the files that they name. */
 
-import { readFile } from 'node:fs/promises';
-import { buffer } from 'node:stream/consumers';
 import { InvalidArgumentError } from 'commander';
-import { Problem } from '../contract/problem.ts';
-import { decodeSavedText } from '../contract/saved-text.ts';
+import { readText } from '../input/text.ts';
 import { DAY_MS, fromNow, HOUR_MS, MINUTE_MS } from '../time.ts';
 
 export function integer(text: string): number {
@@ -33,17 +30,6 @@ export function timeOrSpan(direction: 'ago' | 'ahead'): (text: string) => string
     const span = Number(count) * (UNIT_MS[unit] ?? 0) * (direction === 'ago' ? -1 : 1);
     return count ? fromNow(span) : text;
   };
-}
-
-/** A file's bytes, or standard input's for `-`. */
-export async function readBytes(path: string): Promise<Buffer> {
-  return (path === '-' ? buffer(process.stdin) : readFile(path)).catch((error: Error) => {
-    throw new Problem('invalid_input', `Cannot read ${path}: ${error.message}.`);
-  });
-}
-
-export async function readText(path: string): Promise<string> {
-  return decodeSavedText(path === '-' ? 'Standard input' : path, await readBytes(path));
 }
 
 /** A password or key from a file. The line ending that an editor or `echo` adds is no part of it. */

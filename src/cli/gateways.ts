@@ -8,7 +8,8 @@ import { type ImportPlan, MOST_IMPORT_BYTES } from '../contract/gateways.ts';
 import type { Input, Output } from '../contract/index.ts';
 import { Problem } from '../contract/problem.ts';
 import { decodeSavedText } from '../contract/saved-text.ts';
-import { integer, list, readBytes, readText, readValue } from './arguments.ts';
+import { readBytes, readText } from '../input/text.ts';
+import { integer, list, readValue } from './arguments.ts';
 import { printFields, printTable, say } from './output.ts';
 import { type Changing, group, reasoned, run, type Shown, subcommand } from './remote.ts';
 

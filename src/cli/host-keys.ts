@@ -4,12 +4,12 @@ import { mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Argument, type Command } from 'commander';
 import { Problem } from '../contract/problem.ts';
+import { readText } from '../input/text.ts';
 import type { KeyKind, KindName } from '../keys/ring.ts';
 import type { RotationOrder } from '../keys/rotate.ts';
 import { messageOf } from '../message-of.ts';
 import { AuthError } from '../secrets/auth-error.ts';
 import type { HostSecrets } from '../secrets/host-secrets.ts';
-import { readText } from './arguments.ts';
 import { dataOption, existingLocation, locationOf, onHost } from './host.ts';
 import { printJson, printTable, say } from './output.ts';
 

@@ -4,7 +4,8 @@ import { type Command, Option } from 'commander';
 import type { Input, Output } from '../contract/index.ts';
 import { CARGOES, type Cargo, KINDS, type Kind } from '../contract/integrations.ts';
 import { Problem } from '../contract/problem.ts';
-import { integer, list, readText } from './arguments.ts';
+import { readText } from '../input/text.ts';
+import { integer, list } from './arguments.ts';
 import { printTable, say } from './output.ts';
 import { group, reasoned, run, type Shown, subcommand } from './remote.ts';
 

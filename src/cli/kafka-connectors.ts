@@ -3,7 +3,8 @@
 import { type Command, Option } from 'commander';
 import type { Output } from '../contract/index.ts';
 import { type ConnectorConfig, connectorConfigFrom } from '../contract/kafka-connect.ts';
-import { integer, readText } from './arguments.ts';
+import { readText } from '../input/text.ts';
+import { integer } from './arguments.ts';
 import { type On, onConnection } from './broker-options.ts';
 import { type ConfigFlags, changesOf, changingConfig } from './kafka-config.ts';
 import { printFields, printPage, printTable, say } from './output.ts';

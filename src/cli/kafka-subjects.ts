@@ -3,7 +3,8 @@
 import { Argument, type Command, Option } from 'commander';
 import type { Input } from '../contract/index.ts';
 import { COMPATIBILITY_LEVELS, DIFF_SIGNS, referenceFrom, SCHEMA_TYPES } from '../contract/kafka-registry.ts';
-import { integer, readText } from './arguments.ts';
+import { readText } from '../input/text.ts';
+import { integer } from './arguments.ts';
 import { type On, onConnection } from './broker-options.ts';
 import { printFields, printPage, say } from './output.ts';
 import { type Paged, paged, reasoned, run } from './remote.ts';

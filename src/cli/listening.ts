@@ -5,8 +5,9 @@ import { createSecureContext } from 'node:tls';
 import { InvalidArgumentError } from 'commander';
 import ipaddr from 'ipaddr.js';
 import { Problem } from '../contract/problem.ts';
+import { readText } from '../input/text.ts';
 import { type Address, parseAddress } from '../remoting/address.ts';
-import { integer, list, readText } from './arguments.ts';
+import { integer, list } from './arguments.ts';
 
 export interface TlsFlags {
   tlsCert?: string;

@@ -3,7 +3,8 @@
 import type { Command } from 'commander';
 import { hiddenBy, type MaskingRule } from '../contract/masking.ts';
 import { Problem } from '../contract/problem.ts';
-import { list, readText } from './arguments.ts';
+import { readText } from '../input/text.ts';
+import { list } from './arguments.ts';
 import { type On, onConnection } from './broker-options.ts';
 import { printTable, say } from './output.ts';
 import { call, group, reasoned, run, type Shown, subcommand } from './remote.ts';

@@ -5,6 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { handoversIn } from '../audit/verifier.ts';
 import { Problem } from '../contract/problem.ts';
+import { readFault } from '../file-fault.ts';
 import { FILES } from './format.ts';
 import { readZip } from './zip.ts';
 
@@ -17,8 +18,8 @@ async function textOf(given: string): Promise<string> {
   const file = await stat(given).catch(() => undefined);
   if (!file) return given.slice(0, MOST_BYTES);
   if (file.size > MOST_BYTES) throw new Problem('too_large', `${given} is too large to be a key or a checkpoint.`);
-  const bytes = await readFile(given).catch((error: Error) => {
-    throw new Problem('invalid_input', `Cannot read ${given}: ${error.message}.`);
+  const bytes = await readFile(given).catch((cause: unknown) => {
+    throw new Problem('invalid_input', readFault(given, cause));
   });
   // Windows PowerShell's `>` writes UTF-16.
   return legacyHookDecode(bytes);

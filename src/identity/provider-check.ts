@@ -1,6 +1,7 @@
 /** Asks a provider all that it will tell about a client's settings before anyone signs in. */
 
 import * as oidc from 'openid-client';
+import { bareHost } from '../bare-host.ts';
 import { Problem } from '../contract/problem.ts';
 import { wrongField } from '../contract/wrong-field.ts';
 import { isLoopback } from '../loopback.ts';
@@ -38,8 +39,7 @@ export async function checkClient({ client: given, redirectUri, scopes, toFind }
 
 async function usableServer(issuer: string): Promise<oidc.ServerMetadata> {
   const url = URL.canParse(issuer) ? new URL(issuer) : undefined;
-  const isSafe =
-    url?.protocol === 'https:' || (url?.protocol === 'http:' && isLoopback(url.hostname.replace(/[[\]]/g, '')));
+  const isSafe = url?.protocol === 'https:' || (url?.protocol === 'http:' && isLoopback(bareHost(url.hostname)));
   if (!url || !isSafe || url.href !== url.origin + url.pathname) {
     const form = 'an https:// address with no user, query or fragment (http:// only on loopback)';
     throw wrongField('issuer', `must be ${form}`);

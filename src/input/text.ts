@@ -1,16 +1,10 @@
-/** A file or standard input as text. `-` is standard input. */
+/** A file or standard input as bytes or text. `-` is standard input. */
 
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { Problem } from '../contract/problem.ts';
 import { decodeSavedText } from '../contract/saved-text.ts';
-
-const CAUSES: Readonly<Record<string, string>> = {
-  ENOENT: 'There is no such file.',
-  EISDIR: 'This is a directory, not a file.',
-  EACCES: 'The file may not be read.',
-  ERR_ENCODING_INVALID_ENCODED_DATA: 'The file is not UTF-8 text. Save it as UTF-8.',
-};
+import { readFault } from '../file-fault.ts';
 
 async function* chunksOf(file: string, mostBytes = Infinity): AsyncGenerator<Buffer> {
   let bytes = 0;
@@ -21,13 +15,20 @@ async function* chunksOf(file: string, mostBytes = Infinity): AsyncGenerator<Buf
   }
 }
 
-function unreadable(file: string, cause: unknown): never {
-  const { code = '', message } = cause as NodeJS.ErrnoException;
-  throw new Problem('invalid_input', `${file}: ${CAUSES[code] ?? message}`, { cause });
+function nameOf(file: string): string {
+  return file === '-' ? 'Standard input' : file;
 }
 
-export async function readText(file: string, mostBytes: number): Promise<string> {
-  return decodeSavedText(file, await buffer(chunksOf(file, mostBytes)).catch((cause) => unreadable(file, cause)));
+function unreadable(file: string, cause: unknown): never {
+  throw new Problem('invalid_input', readFault(nameOf(file), cause), { cause });
+}
+
+export function readBytes(file: string, mostBytes?: number): Promise<Buffer> {
+  return buffer(chunksOf(file, mostBytes)).catch((cause) => unreadable(file, cause));
+}
+
+export async function readText(file: string, mostBytes?: number): Promise<string> {
+  return decodeSavedText(nameOf(file), await readBytes(file, mostBytes));
 }
 
 /** UTF-8 of any length, piece by piece. A byte order mark is dropped. */

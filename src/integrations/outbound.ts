@@ -6,7 +6,8 @@ import { once } from 'node:events';
 import { type IncomingMessage, request as plainRequest } from 'node:http';
 import { request as secureRequest } from 'node:https';
 import { BlockList } from 'node:net';
-import { bareHost, codesIn, networkFault } from '../brokers/network.ts';
+import { bareHost } from '../bare-host.ts';
+import { codesIn, networkFault } from '../brokers/network.ts';
 import { Problem } from '../contract/problem.ts';
 
 export type Resolver = (host: string) => Promise<LookupAddress[]>;

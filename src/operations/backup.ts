@@ -1,16 +1,16 @@
 /** Writes one moment of the database to a file, beside a server or without one. */
 
-import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { type FileHandle, open, rename, rm } from 'node:fs/promises';
-import { dirname, resolve } from 'node:path';
+import type { FileHandle } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { storedSize } from '../audit/head.ts';
 import { backupLines, type Header } from '../backup/file.ts';
 import { Problem } from '../contract/problem.ts';
+import { writeFault } from '../file-fault.ts';
 import { messageOf } from '../message-of.ts';
-import { syncDirectory } from '../secrets/files.ts';
+import { writeWhole } from '../secrets/files.ts';
 import { dumpPages, ownTables } from '../store/dump.ts';
 import { appliedSteps } from '../store/migrations.ts';
 import { countSealed } from '../store/sealed.ts';
@@ -32,7 +32,7 @@ export interface BackupReport extends Pick<Header, 'events' | 'madeAt'> {
 export async function backUp(location: Location, order: BackupOrder): Promise<BackupReport> {
   if (existsSync(order.path)) throw new Problem('invalid_input', `${order.path} exists. A backup replaces no file.`);
   const installation = await openInstallation(location, console.error, { prepare: requireSchema });
-  return writeWhole(installation, order).finally(installation.close);
+  return writeRecorded(installation, order).finally(installation.close);
 }
 
 async function requireSchema(tx: Writer): Promise<void> {
@@ -40,7 +40,10 @@ async function requireSchema(tx: Writer): Promise<void> {
   await appliedSteps(tx);
 }
 
-async function writeWhole(installation: Installation, { path, withKeys = false }: BackupOrder): Promise<BackupReport> {
+async function writeRecorded(
+  installation: Installation,
+  { path, withKeys = false }: BackupOrder,
+): Promise<BackupReport> {
   const event = {
     actor: { type: 'system', name: 'backup' } as const,
     privileged: true,
@@ -48,26 +51,19 @@ async function writeWhole(installation: Installation, { path, withKeys = false }
     targets: [],
     details: { file: resolve(path), withKeys },
   };
-  const draft = `${path}.${randomUUID()}.part`;
-  const file = await open(draft, 'wx', 0o600).catch(({ message }: Error) => {
-    throw new Problem('invalid_input', `Cannot write ${path}: ${message.split(',')[0]}.`);
-  });
+  let recorded = false;
   try {
-    // Before the first byte, as for an export. So the backup holds its own event, and a move loses none.
-    await installation.trail.append({ ...event, outcome: 'success' });
-    try {
-      const report = await installation.store.read((tx) => writeMoment(installation, tx as Writer, file, withKeys));
-      await rename(draft, path);
-      await syncDirectory(dirname(path));
-      return report;
-    } catch (cause) {
-      const error = { code: 'unavailable', message: `The backup failed: ${messageOf(cause)}` } as const;
-      await installation.trail.append({ ...event, outcome: 'failed', error }).catch(installation.report);
-      throw new Problem(error.code, error.message);
-    }
-  } finally {
-    await file.close();
-    await rm(draft, { force: true });
+    return await writeWhole(path, async (file) => {
+      // Before the first byte, as for an export. So the backup holds its own event, and a move loses none.
+      await installation.trail.append({ ...event, outcome: 'success' });
+      recorded = true;
+      return installation.store.read((tx) => writeMoment(installation, tx as Writer, file, withKeys));
+    });
+  } catch (cause) {
+    if (!recorded) throw cause instanceof Problem ? cause : new Problem('invalid_input', writeFault(path, cause));
+    const error = { code: 'unavailable', message: `The backup failed: ${messageOf(cause)}` } as const;
+    await installation.trail.append({ ...event, outcome: 'failed', error }).catch(installation.report);
+    throw new Problem(error.code, error.message);
   }
 }
 
@@ -92,6 +88,5 @@ async function writeMoment(
   await pipeline(lines, createGzip({ level: 3, chunkSize: 1 << 18 }), async (chunks) => {
     for await (const chunk of chunks) await file.appendFile(chunk);
   });
-  await file.sync();
   return { madeAt: header.madeAt, events: header.events, keyPlaces: [root.place(), audit.place()] };
 }

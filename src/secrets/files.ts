@@ -1,8 +1,8 @@
-/** Small files that only their owner may read, written whole or not at all. */
+/** Files that only their owner may read, written whole or not at all. */
 
 import { randomUUID } from 'node:crypto';
 import { lstatSync, readFileSync, type Stats, statSync } from 'node:fs';
-import { chown, link, open, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { chown, type FileHandle, link, open, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { AuthError } from './auth-error.ts';
 
@@ -33,7 +33,7 @@ export function requireOwnerOnly(path: string, found: Stats = statSync(path)): v
 
 /** The file keeps its owner, or one command under sudo would lock the server out of its own keys. */
 export function replacePrivately(path: string, content: string | Uint8Array): Promise<void> {
-  return writeWhole(path, content, async (draft) => {
+  return writeWhole(path, holding(content), async (draft) => {
     const old = process.geteuid?.() === 0 ? await stat(path).catch(() => undefined) : undefined;
     if (old && old.uid !== 0) await chown(draft, old.uid, old.gid);
     await rename(draft, path);
@@ -43,7 +43,7 @@ export function replacePrivately(path: string, content: string | Uint8Array): Pr
 /** False, with nothing written, when the file exists. */
 export async function createPrivately(path: string, content: string): Promise<boolean> {
   try {
-    await writeWhole(path, content, link);
+    await writeWhole(path, holding(content), link);
     return true;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
@@ -51,15 +51,32 @@ export async function createPrivately(path: string, content: string): Promise<bo
   }
 }
 
-async function writeWhole(path: string, content: string | Uint8Array, publish: typeof rename): Promise<void> {
+function holding(content: string | Uint8Array): (file: FileHandle) => Promise<void> {
+  return (file) => file.writeFile(content);
+}
+
+/** Fills a draft beside `path`, which takes that name only once it is whole and durable. */
+export async function writeWhole<T>(
+  path: string,
+  fill: (file: FileHandle) => Promise<T>,
+  publish: typeof rename = rename,
+): Promise<T> {
   const draft = `${path}.${randomUUID()}.tmp`;
+  const file = await open(draft, 'wx', 0o600);
+  let result: T;
   try {
-    await writeFile(draft, content, { mode: 0o600, flush: true });
+    try {
+      result = await fill(file);
+      await file.sync();
+    } finally {
+      await file.close();
+    }
     await publish(draft, path);
   } finally {
     await rm(draft, { force: true });
   }
   await syncDirectory(dirname(path));
+  return result;
 }
 
 /** Removes what a crash in the middle of writing `path` left, or any numbered version of it. */

@@ -1,15 +1,14 @@
 /** Finding, backlog and recent changes, the same way on every platform. */
 
-import type { GrantOperation } from '../../access/catalogue.ts';
 import { matchesPattern } from '../../access/names.ts';
 import { recentEvents } from '../../audit/search.ts';
 import type { Backlog, Broker } from '../../brokers/broker.ts';
 import { operations } from '../../contract/index.ts';
-import type { Resource } from '../../contract/overview.ts';
 import type { BrokerContext, BrokerHandlers } from '../broker-context.ts';
 import { byName, pageFrom } from '../paging.ts';
 import { sample } from '../samples.ts';
 import type { StoreHandlers } from '../store-context.ts';
+import { resourceSight, type Sight } from './resource-sight.ts';
 
 const DEEPEST_SHOWN = 5;
 const CHANGES_SHOWN = 12;
@@ -19,21 +18,8 @@ const CHANGES = Object.entries(operations)
   .filter(([, { effect, access }]) => (effect === 'broker' || effect === 'store') && typeof access !== 'string')
   .map(([id]) => id);
 
-/** A type without grants of its own is seen by whoever may view the cluster. */
-function visibility({
-  may,
-  action,
-  hasOperation,
-}: BrokerContext<unknown, Broker>): (resource: Resource & { topic?: string }) => boolean {
-  const filters = new Map<string, (name: string) => boolean>();
-  const viewsCluster = action('cluster.view').allowed;
-  const sees = (type: string, name: string): boolean => {
-    const view = `${type}.view` as GrantOperation;
-    const filter = filters.get(type) ?? (hasOperation(view) ? may(view) : () => viewsCluster);
-    filters.set(type, filter);
-    return filter(name);
-  };
-  return ({ type, name, topic }) => sees(type, name) && (topic === undefined || sees('topic', topic));
+function sightIn(context: BrokerContext<unknown, Broker>): Sight {
+  return resourceSight(context, context.action('cluster.view').allowed);
 }
 
 /** One row for each resource, since a group has one for each of its topics. */
@@ -50,14 +36,14 @@ export const surveyHandlers: BrokerHandlers<'connections.find' | 'overview.conne
   async 'connections.find'(context) {
     const { type, pattern } = context.input;
     const found = (await context.broker.resources(type))
-      .filter(visibility(context))
+      .filter(sightIn(context))
       .filter((resource) => (!type || resource.type === type) && (!pattern || matchesPattern(pattern, resource.name)));
     return pageFrom(found.sort(byName), context.input, ({ name }) => name);
   },
 
   async 'overview.connection'(context) {
     const samples = await sample(context.broker);
-    const sees = visibility(context);
+    const sees = sightIn(context);
     const totals = samples.map(({ survey }) => survey && totalsOf(survey.backlog.filter(sees)));
     const series = (countIn: (rows: Map<string, Backlog>) => bigint): (string | null)[] =>
       totals.map((rows) => (rows ? String(countIn(rows)) : null));

@@ -1,8 +1,8 @@
 /** Refuses a destination that could not work, before it is saved. Nothing is sent to it. */
 
 import { mkdir } from 'node:fs/promises';
+import { bareHost } from '../../../bare-host.ts';
 import type { KafkaBroker } from '../../../brokers/kafka/index.ts';
-import { bareHost } from '../../../brokers/network.ts';
 import { type Cargo, type Destination, KINDS } from '../../../contract/integrations.ts';
 import { Problem } from '../../../contract/problem.ts';
 import { checkMailServer } from '../../../integrations/mail.ts';
