@@ -8,8 +8,8 @@ import { Problem } from '../contract/problem.ts';
 import { DEAD_LETTER_PREFIX, ownerOf, RETRY_PREFIX } from '../contract/rocketmq-names.ts';
 import { type Gain, gainsOf, type SingleAction } from './gains.ts';
 import type { AccessKey, Application } from './model.ts';
+import type { ApplicationEdit } from './save.ts';
 import { partsOf, sightOf } from './sight.ts';
-import type { ApplicationEdit } from './store.ts';
 
 /** What a person holds that is the like of each ACL action. Anything else takes every operation. */
 const COUNTERPARTS: Record<string, Partial<Record<SingleAction, GrantOperation>>> = {

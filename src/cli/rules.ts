@@ -10,8 +10,8 @@ import {
 } from '../access/catalogue.ts';
 import type { Effect, Rule, Scope, Subject } from '../access/model.ts';
 import { describeRule, splitSubject } from '../access/rules.ts';
+import type { EffectiveAccess } from '../contract/effective-access.ts';
 import type { Output } from '../contract/index.ts';
-import type { EffectiveAccess } from '../contract/people.ts';
 import { Problem } from '../contract/problem.ts';
 import { list, timeOrSpan } from './arguments.ts';
 import { printFields, printTable, say } from './output.ts';

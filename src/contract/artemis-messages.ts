@@ -1,7 +1,7 @@
 /** Artemis: reading, sending, moving and removing messages. Neither a filter nor a body reaches the trail. */
 
 import { z } from 'zod';
-import { filter, naming, readsContentsWhen, resourceName } from './artemis.ts';
+import { filter, naming, readsContentsWhen, resourceName } from './artemis-fields.ts';
 import { int64, name, reason } from './fields.ts';
 import { masking, reveal } from './masking.ts';
 import { PUBLISH_BYTES, payload, payloadInput } from './messages.ts';

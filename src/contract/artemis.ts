@@ -1,40 +1,13 @@
-/** Artemis: the broker, its addresses and queues, its clients and its acceptors. */
+/** Artemis: the broker, its addresses and queues, and their consumers. */
 
 import { z } from 'zod';
-import { done, name, pageOf, paging, reason } from './fields.ts';
-import { onCluster, operation, type Requirement, type Target } from './operation.ts';
-
-/** The broker would cut `a::b` down to `a` or `b`, and act on another object. */
-export const resourceName = z
-  .string()
-  .min(1)
-  .max(1000)
-  .refine((value) => !value.includes('::'), 'must not hold "::", which Artemis reads as address::queue')
-  .refine((value) => !/[\0\p{Surrogate}]/u.test(value), 'must be well-formed text without a NUL character');
-
-/** The broker trims control characters as well as spaces, and takes what is then empty for "everything". */
-export const filter = z
-  .string()
-  .max(4000)
-  .regex(/[^\s\p{Cc}]/u, 'must not be blank, which would select every message')
-  .describe("In Artemis's filter language, such as `region = 'eu' AND AMQPriority > 4`.");
-
-/** How many messages match a filter tells what they hold. */
-export function readsContentsWhen<I extends { connection: string }>(filters: (input: I) => boolean): Requirement<I> {
-  const reading = onCluster('cluster.readContents');
-  return { ...reading, checks: (input) => (filters(input) ? reading.checks(input) : []) };
-}
-
-/** The trail names each of these fields that the input has. */
-export function naming(...types: string[]): (input: Record<string, unknown>) => Target[] {
-  return (input) => types.flatMap((type) => (input[type] === undefined ? [] : { type, name: String(input[type]) }));
-}
+import { filter, listing, naming, readsContentsWhen, resourceName } from './artemis-fields.ts';
+import { done, name, pageOf, reason } from './fields.ts';
+import { onCluster, operation } from './operation.ts';
 
 export const ROUTING_TYPES = ['ANYCAST', 'MULTICAST'] as const;
 export const QUEUE_SORTS = ['name', '-name', 'messages', '-messages', 'consumers', '-consumers'] as const;
 const routingType = z.enum(ROUTING_TYPES);
-const id = z.string().min(1).max(1000);
-const created = z.string().describe("As the broker prints it, in the broker's time zone.");
 
 const figures = z.object({
   name: z.string(),
@@ -118,46 +91,13 @@ const consumer = z.object({
 });
 export type ArtemisConsumer = z.output<typeof consumer>;
 
-const client = z.object({
-  id: z.string(),
-  clientId: z.string(),
-  users: z.string(),
-  protocol: z.string(),
-  remoteAddress: z.string(),
-  sessionCount: z.number(),
-  created,
-});
-export type ArtemisClient = z.output<typeof client>;
-
-const session = z.object({
-  id: z.string(),
-  client: z.string().describe('The id of its client connection.'),
-  clientId: z.string(),
-  user: z.string(),
-  consumerCount: z.number(),
-  producerCount: z.number(),
-  created,
-});
-export type ArtemisSession = z.output<typeof session>;
-
-const acceptor = z.object({
-  name: z.string(),
-  started: z.boolean(),
-  parameters: z.array(z.object({ key: z.string(), value: z.string().describe('Masked unless known to be safe.') })),
-});
-export type ArtemisAcceptor = z.output<typeof acceptor>;
-
 const viewing = { access: [onCluster('cluster.view')], effect: 'read' } as const;
-const inspecting = { access: [onCluster('cluster.administer')], effect: 'read' } as const;
 const changing = { effect: 'broker', output: done, targets: naming('queue', 'address') } as const;
 const managing = { ...changing, access: [onCluster('cluster.manageResources')] } as const;
 const destroying = { ...changing, access: [onCluster('cluster.destroyData')] } as const;
-const administering = { ...inspecting, ...changing, targets: naming('acceptor', 'client', 'session') };
 
 const onQueue = z.strictObject({ connection: name, queue: resourceName });
 const onAddress = z.strictObject({ connection: name, address: resourceName });
-const onAcceptor = z.strictObject({ connection: name, acceptor: id, reason });
-const listing = z.strictObject({ connection: name, ...paging });
 
 const newQueue = onQueue.extend({
   address: resourceName.optional().describe("One that exists. Unless given, the queue's name, created if need be."),
@@ -262,50 +202,5 @@ export const artemisOperations = {
     input: listing.extend({ queue: resourceName.optional() }),
     output: pageOf(consumer),
     ...viewing,
-  }),
-  'artemis.clients.list': operation({
-    summary: "List the broker's client connections",
-    route: 'GET /api/artemis/clients',
-    input: listing,
-    output: pageOf(client),
-    ...inspecting,
-  }),
-  'artemis.clients.close': operation({
-    summary: 'Close a client connection',
-    route: 'POST /api/artemis/clients/close',
-    input: z.strictObject({ connection: name, client: id, reason }),
-    ...administering,
-  }),
-  'artemis.sessions.list': operation({
-    summary: "List clients' sessions",
-    route: 'GET /api/artemis/sessions',
-    input: listing,
-    output: pageOf(session),
-    ...inspecting,
-  }),
-  'artemis.sessions.close': operation({
-    summary: "Close a client's session",
-    route: 'POST /api/artemis/sessions/close',
-    input: z.strictObject({ connection: name, session: id, reason }),
-    ...administering,
-  }),
-  'artemis.acceptors.list': operation({
-    summary: 'List acceptors with their parameters',
-    route: 'GET /api/artemis/acceptors',
-    input: z.strictObject({ connection: name }),
-    output: z.object({ items: z.array(acceptor) }),
-    ...inspecting,
-  }),
-  'artemis.acceptors.start': operation({
-    summary: 'Start an acceptor',
-    route: 'POST /api/artemis/acceptors/start',
-    input: onAcceptor,
-    ...administering,
-  }),
-  'artemis.acceptors.stop': operation({
-    summary: 'Stop an acceptor, which closes its connections',
-    route: 'POST /api/artemis/acceptors/stop',
-    input: onAcceptor,
-    ...administering,
   }),
 };

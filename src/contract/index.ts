@@ -6,6 +6,7 @@ import { alertOperations } from './alerts.ts';
 import { applicationOperations } from './applications.ts';
 import { auditOperations } from './audit.ts';
 import { connectionOperations } from './connections.ts';
+import { effectiveAccessOperations } from './effective-access.ts';
 import { evidenceOperations } from './evidence.ts';
 import { gatewayOperations } from './gateways.ts';
 import { identityOperations } from './identity.ts';
@@ -24,6 +25,7 @@ import { settingOperations } from './settings.ts';
 export const operations = {
   ...identityOperations,
   ...peopleOperations,
+  ...effectiveAccessOperations,
   ...connectionOperations,
   ...auditOperations,
   ...overviewOperations,

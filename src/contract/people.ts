@@ -1,11 +1,10 @@
-/** Users, teams, roles, their rules, and what those add up to. */
+/** Users, teams and roles, with their rules. */
 
 import { z } from 'zod';
-import { GRANT_OPERATIONS, RESOURCE_TYPES } from '../access/catalogue.ts';
 import { actions, done, name, nothing, pageOf, paging, permissionName, text } from './fields.ts';
 import { link, userKind } from './identity.ts';
 import { operation, permission, type Target } from './operation.ts';
-import { accessChange, decisionReason, rule, ruleChange, ruleLists } from './rules.ts';
+import { accessChange, ruleChange, ruleLists } from './rules.ts';
 
 const description = text(500);
 const displayName = text(100);
@@ -43,45 +42,14 @@ const role = z.object({
   actions: actions('edit', 'delete'),
 });
 
-const decision = z.object({ allowed: z.boolean(), reasons: z.array(decisionReason) });
-const permissionDecision = decision.extend({ permission: permissionName });
-
-const effectiveAccess = z.object({
-  user: z.string(),
-  enabled: z.boolean(),
-  administrator: z.boolean(),
-  privileged: z.boolean(),
-  rules: z.array(rule).describe('Every rule that reaches them now. Its subject says which team it comes through.'),
-  permissions: z.array(permissionDecision).describe('Each permission, installation-wide.'),
-  connections: z
-    .array(
-      z.object({
-        name: z.string(),
-        environment: z.string(),
-        permissions: z.array(permissionDecision).describe('Each permission that can be scoped, on this connection.'),
-        operations: z.array(
-          z.object({
-            operation: z.enum(GRANT_OPERATIONS),
-            resource: z.enum(RESOURCE_TYPES),
-            extent: z.enum(['all', 'some', 'none']).describe('On which names it is allowed.'),
-            reasons: z.array(decisionReason),
-          }),
-        ),
-      }),
-    )
-    .describe('The connections that the caller sees.'),
-});
-export type EffectiveAccess = z.output<typeof effectiveAccess>;
-
-const question = {
-  connection: name,
-  operation: z.enum(GRANT_OPERATIONS),
-  name: text(1000).optional().describe('Absent for a cluster operation.'),
-};
-
-const theUser = (input: { user: string }): Target[] => [{ type: 'user', name: input.user }];
+export const theUser = (input: { user: string }): Target[] => [{ type: 'user', name: input.user }];
 const theTeam = (input: { team: string }): Target[] => [{ type: 'team', name: input.team }];
 const theRole = (input: { role: string }): Target[] => [{ type: 'role', name: input.role }];
+
+const changing = { effect: 'store', changesAccess: true, output: done } as const;
+const changingUser = { ...changing, access: [permission('users.manage')], targets: theUser } as const;
+const changingTeam = { ...changing, access: [permission('teams.manage')], targets: theTeam } as const;
+const changingRole = { ...changing, access: [permission('roles.manage')], targets: theRole } as const;
 
 export const peopleOperations = {
   'users.list': operation({
@@ -105,11 +73,8 @@ export const peopleOperations = {
     summary: 'Create a user and give their invitation link',
     route: 'POST /api/users/create',
     input: z.strictObject({ user: name, displayName: displayName.default(''), ...accessChange }),
-    access: [permission('users.manage')],
-    effect: 'store',
-    changesAccess: true,
+    ...changingUser,
     output: link,
-    targets: theUser,
   }),
   'users.update': operation({
     summary: 'Disable or enable a user, or change their display name',
@@ -120,31 +85,19 @@ export const peopleOperations = {
       disabled: z.boolean().optional(),
       ...accessChange,
     }),
-    access: [permission('users.manage')],
-    effect: 'store',
-    changesAccess: true,
-    output: done,
-    targets: theUser,
+    ...changingUser,
   }),
   'users.delete': operation({
     summary: 'Delete a user with their rules, sessions and tokens',
     route: 'POST /api/users/delete',
     input: z.strictObject({ user: name, ...accessChange }),
-    access: [permission('users.manage')],
-    effect: 'store',
-    changesAccess: true,
-    output: done,
-    targets: theUser,
+    ...changingUser,
   }),
   'users.changeRules': operation({
     summary: "Add and remove a user's roles, permissions and grants",
     route: 'POST /api/users/rules',
     input: z.strictObject({ user: name, ...ruleChange }),
-    access: [permission('users.manage')],
-    effect: 'store',
-    changesAccess: true,
-    output: done,
-    targets: theUser,
+    ...changingUser,
   }),
   'teams.list': operation({
     summary: 'List teams',
@@ -172,11 +125,7 @@ export const peopleOperations = {
       members: names.default([]),
       ...accessChange,
     }),
-    access: [permission('teams.manage')],
-    effect: 'store',
-    changesAccess: true,
-    output: done,
-    targets: theTeam,
+    ...changingTeam,
   }),
   'teams.update': operation({
     summary: "Add and remove a team's members, or change its description",
@@ -188,31 +137,19 @@ export const peopleOperations = {
       removeMembers: names.default([]),
       ...accessChange,
     }),
-    access: [permission('teams.manage')],
-    effect: 'store',
-    changesAccess: true,
-    output: done,
-    targets: theTeam,
+    ...changingTeam,
   }),
   'teams.delete': operation({
     summary: 'Delete a team with its rules',
     route: 'POST /api/teams/delete',
     input: z.strictObject({ team: name, ...accessChange }),
-    access: [permission('teams.manage')],
-    effect: 'store',
-    changesAccess: true,
-    output: done,
-    targets: theTeam,
+    ...changingTeam,
   }),
   'teams.changeRules': operation({
     summary: "Add and remove a team's roles, permissions and grants",
     route: 'POST /api/teams/rules',
     input: z.strictObject({ team: name, ...ruleChange }),
-    access: [permission('teams.manage')],
-    effect: 'store',
-    changesAccess: true,
-    output: done,
-    targets: theTeam,
+    ...changingTeam,
   }),
   'roles.list': operation({
     summary: 'List built-in and custom roles',
@@ -226,11 +163,7 @@ export const peopleOperations = {
     summary: 'Create a custom role',
     route: 'POST /api/roles/create',
     input: z.strictObject({ role: name, description: description.default(''), permissions, ...accessChange }),
-    access: [permission('roles.manage')],
-    effect: 'store',
-    changesAccess: true,
-    output: done,
-    targets: theRole,
+    ...changingRole,
   }),
   'roles.update': operation({
     summary: 'Change a custom role',
@@ -241,46 +174,12 @@ export const peopleOperations = {
       permissions: permissions.optional(),
       ...accessChange,
     }),
-    access: [permission('roles.manage')],
-    effect: 'store',
-    changesAccess: true,
-    output: done,
-    targets: theRole,
+    ...changingRole,
   }),
   'roles.delete': operation({
     summary: 'Delete a custom role that nobody holds',
     route: 'POST /api/roles/delete',
     input: z.strictObject({ role: name, ...accessChange }),
-    access: [permission('roles.manage')],
-    effect: 'store',
-    changesAccess: true,
-    output: done,
-    targets: theRole,
-  }),
-  'access.mine': operation({
-    summary: 'Show your effective access and where each part comes from',
-    route: 'GET /api/access/mine',
-    input: nothing,
-    access: 'self',
-    effect: 'read',
-    output: effectiveAccess,
-  }),
-  'access.effective': operation({
-    summary: "Show a user's effective access and where each part comes from",
-    route: 'GET /api/access/effective',
-    input: z.strictObject({ user: name }),
-    access: [permission('users.view'), permission('teams.view')],
-    effect: 'read',
-    output: effectiveAccess,
-    targets: theUser,
-  }),
-  'access.explain': operation({
-    summary: 'Say whether a user may do one operation, and why',
-    route: 'GET /api/access/explain',
-    input: z.strictObject({ user: name, ...question }),
-    access: [permission('users.view'), permission('teams.view')],
-    effect: 'read',
-    output: decision,
-    targets: theUser,
+    ...changingRole,
   }),
 };

@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import { artemisOperations } from './artemis.ts';
+import { artemisClientOperations } from './artemis-clients.ts';
 import { ARTEMIS_FIELDS, artemisEndpoint } from './artemis-endpoint.ts';
 import { artemisMessageOperations } from './artemis-messages.ts';
 import type { EndpointField } from './endpoint.ts';
@@ -9,6 +10,7 @@ import { kafkaOperations } from './kafka.ts';
 import { kafkaClusterOperations } from './kafka-cluster.ts';
 import { kafkaConnectOperations } from './kafka-connect.ts';
 import { KAFKA_FIELDS, kafkaEndpoint } from './kafka-endpoint.ts';
+import { kafkaGroupOperations } from './kafka-groups.ts';
 import { kafkaMessageOperations } from './kafka-messages.ts';
 import { kafkaRegistryOperations } from './kafka-registry.ts';
 import { memcachedOperations } from './memcached.ts';
@@ -46,6 +48,7 @@ export const ENDPOINT_FIELDS: Record<Endpoint['platform'], EndpointField[]> = {
 
 export const platformOperations = {
   ...kafkaOperations,
+  ...kafkaGroupOperations,
   ...kafkaMessageOperations,
   ...kafkaClusterOperations,
   ...kafkaConnectOperations,
@@ -58,6 +61,7 @@ export const platformOperations = {
   ...rabbitmqMessageOperations,
   ...rabbitmqUserOperations,
   ...artemisOperations,
+  ...artemisClientOperations,
   ...artemisMessageOperations,
   ...redisOperations,
   ...memcachedOperations,

@@ -6,7 +6,7 @@ import { checkDelegation } from '../access/delegation.ts';
 import type { Access, AccessChange, Delegator, Policy, Rule } from '../access/model.ts';
 import { splitSubject } from '../access/rules.ts';
 import { AccessFileError, normalizeRule, validatePolicy } from '../access/validate.ts';
-import { disownApplications } from '../applications/store.ts';
+import { disownApplications } from '../applications/save.ts';
 import { Problem } from '../contract/problem.ts';
 import { shutOutUnmapped } from '../identity/directory.ts';
 import { differenceOf, type Entries } from '../store/policy-difference.ts';

@@ -3,7 +3,7 @@
 import type { Check, Policy, Rule } from '../access/model.ts';
 import { describeRule, ruleKey, splitSubject } from '../access/rules.ts';
 import type { Application } from '../applications/model.ts';
-import type { ApplicationEdit } from '../applications/store.ts';
+import type { ApplicationEdit } from '../applications/save.ts';
 import type { ReviewRow } from '../contract/reviews.ts';
 import { describePart, type Part, partsOf } from '../reports/applications.ts';
 import { applicationKey } from '../reports/ledger.ts';

@@ -2,8 +2,9 @@
 
 import { works } from '../applications/keys.ts';
 import type { AccessKey, Application } from '../applications/model.ts';
+import { saveApplications } from '../applications/save.ts';
 import { loadSecrets } from '../applications/secrets.ts';
-import { loadApplications, loadStamps, saveApplications } from '../applications/store.ts';
+import { loadApplications, loadStamps } from '../applications/store.ts';
 import type { Draft } from '../audit/event.ts';
 import { createAcls, createUsers } from '../auth/commands.ts';
 import { type Allowed, AuthError, requestOf } from '../auth/index.ts';

@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from 'vitest';
 import type { Application } from '../../src/applications/model.ts';
-import { saveApplications } from '../../src/applications/store.ts';
+import { saveApplications } from '../../src/applications/save.ts';
 import { createClient } from '../../src/contract/client.ts';
 import type { Location } from '../../src/operations/installation.ts';
 import { runCommand } from '../harness/cli.ts';

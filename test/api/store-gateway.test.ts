@@ -3,7 +3,8 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { expect, inject, onTestFinished, test, vi } from 'vitest';
-import { loadApplications, saveApplications } from '../../src/applications/store.ts';
+import { saveApplications } from '../../src/applications/save.ts';
+import { loadApplications } from '../../src/applications/store.ts';
 import type { Allowed, Refused } from '../../src/auth/model.ts';
 import { Problem } from '../../src/contract/problem.ts';
 import { openFeed } from '../../src/store-gateway/feed.ts';

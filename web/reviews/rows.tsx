@@ -3,88 +3,25 @@
 import { Group, NativeSelect } from '@mantine/core';
 import { IconCheck, IconChecklist, IconUserMinus, IconX } from '@tabler/icons-react';
 import { type KeyboardEvent, type ReactNode, useRef, useState } from 'react';
-import { REVIEW_FLAGS, type ReviewRow, ROW_STATES, type RowState } from '../../src/contract/reviews.ts';
+import { REVIEW_FLAGS, type ReviewRow, ROW_STATES } from '../../src/contract/reviews.ts';
 import { useRead } from '../api/queries.ts';
-import { KindTag } from '../reports/parts.tsx';
 import { ActionButton } from '../ui/action-button.tsx';
-import { type Column, DataTable } from '../ui/data-table.tsx';
+import { DataTable } from '../ui/data-table.tsx';
 import { useDialogs } from '../ui/dialogs.tsx';
-import { counted, formatCount, formatTime } from '../ui/format.ts';
+import { counted, formatCount } from '../ui/format.ts';
 import { Pager, TextFilter } from '../ui/list-controls.tsx';
 import { oneOf } from '../ui/query-string.ts';
 import { Empty, Loaded } from '../ui/states.tsx';
-import { Status, Tag, Time, type Tone } from '../ui/tag.tsx';
 import { usePaging, useUrlState } from '../ui/url-state.ts';
+import { columnsFor, STATES } from './columns.tsx';
 import { ApplyRevocations, Decide, type OpenedReview, type Verdict } from './dialogs.tsx';
 
 type Decision = Verdict['decision'];
 
-const STATES: Record<RowState, [label: string, tone: Tone]> = {
-  undecided: ['Undecided', 'gray'],
-  keep: ['Kept', 'green'],
-  revoke: ['To revoke', 'yellow'],
-  revoked: ['Revoked', 'red'],
-};
-const FLAG_TONES = { privileged: 'orange', unused: 'yellow', new: 'blue' } as const;
 const DECISIONS = [
   ['keep', 'Keep', IconCheck],
   ['revoke', 'Revoke', IconX],
 ] as const;
-
-function columnsFor(days: number): Column<ReviewRow>[] {
-  const hintsFor = ({ addedAt }: ReviewRow): Record<keyof typeof FLAG_TONES, string> => ({
-    privileged: 'It manages, administers or destroys.',
-    unused: `No recorded use in ${counted(days, 'day')}. Looking at metadata leaves no record.`,
-    new: `Added at ${formatTime(addedAt ?? '')}.`,
-  });
-  return [
-    { header: 'Row', width: 64, cell: ({ row }) => <span className="muted">{row}</span> },
-    {
-      header: 'Access',
-      cell: ({ holder, summary, detail }) => (
-        <>
-          <KindTag type={holder.type} /> <strong>{holder.name}</strong>
-          {summary.slice(`${holder.type} ${holder.name}`.length)}
-          {detail && (
-            <span className="clip muted" title={detail}>
-              {detail}
-            </span>
-          )}
-        </>
-      ),
-    },
-    {
-      header: 'Flags and last use',
-      width: 200,
-      cell: (row) => (
-        <>
-          <Group gap={4}>
-            {row.flags.map((flag) => (
-              <Tag key={flag} tone={FLAG_TONES[flag]} hint={hintsFor(row)[flag]}>
-                {flag}
-              </Tag>
-            ))}
-          </Group>
-          <Time at={row.lastUsedAt} otherwise={row.observable ? 'No use recorded' : 'Use cannot be known'} />
-        </>
-      ),
-    },
-    {
-      header: 'Decision',
-      width: '19%',
-      cell: ({ state, reason, decidedBy }) => (
-        <>
-          <Status tone={STATES[state][1]}>{STATES[state][0]}</Status>
-          {reason && (
-            <span className="clip muted" title={`${decidedBy}: ${reason}`}>
-              {decidedBy}: {reason}
-            </span>
-          )}
-        </>
-      ),
-    },
-  ];
-}
 
 export function Rows({ review }: { review: OpenedReview }): ReactNode {
   const { id, status, scope, counts } = review;

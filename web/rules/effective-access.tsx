@@ -4,7 +4,7 @@ import { NativeSelect } from '@mantine/core';
 import { IconShieldLock } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import type { Rule } from '../../src/access/model.ts';
-import type { EffectiveAccess } from '../../src/contract/people.ts';
+import type { EffectiveAccess } from '../../src/contract/effective-access.ts';
 import type { DecisionReason } from '../../src/contract/rules.ts';
 import { useRead } from '../api/queries.ts';
 import { type Column, DataTable } from '../ui/data-table.tsx';

@@ -1,7 +1,7 @@
 /** The ports that the broker listens on. */
 
 import { z } from 'zod';
-import type { ArtemisAcceptor } from '../../contract/artemis.ts';
+import type { ArtemisAcceptor } from '../../contract/artemis-clients.ts';
 import { masked } from '../masking.ts';
 import { bean, type Jolokia } from './jolokia.ts';
 

@@ -1,7 +1,8 @@
 /** Who is connected: consumers, connections and sessions. */
 
 import { z } from 'zod';
-import type { ArtemisClient, ArtemisConsumer, ArtemisSession } from '../../contract/artemis.ts';
+import type { ArtemisConsumer } from '../../contract/artemis.ts';
+import type { ArtemisClient, ArtemisSession } from '../../contract/artemis-clients.ts';
 import { Problem } from '../../contract/problem.ts';
 import { BROKER, digits, type Jolokia } from './jolokia.ts';
 import { count, equals, instantOf, listed } from './views.ts';

@@ -1,16 +1,14 @@
 /** The Artemis adapter. It manages through Jolokia, and uses AMQP only for the bodies that management cuts short. */
 
 import type {
-  ArtemisAcceptor,
   ArtemisAddress,
   ArtemisAddressDetails,
-  ArtemisClient,
   ArtemisConsumer,
   ArtemisFigures,
   ArtemisQueue,
-  ArtemisSession,
   NewArtemisQueue,
 } from '../../contract/artemis.ts';
+import type { ArtemisAcceptor, ArtemisClient, ArtemisSession } from '../../contract/artemis-clients.ts';
 import type { ArtemisEndpoint } from '../../contract/artemis-endpoint.ts';
 import type {
   ArtemisBrowse,

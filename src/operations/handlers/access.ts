@@ -3,7 +3,7 @@
 import { PERMISSIONS, SCOPED_PERMISSIONS } from '../../access/catalogue.ts';
 import { effectiveOperations } from '../../access/effective.ts';
 import type { Person, Policy } from '../../access/model.ts';
-import type { EffectiveAccess } from '../../contract/people.ts';
+import type { EffectiveAccess } from '../../contract/effective-access.ts';
 import { Problem } from '../../contract/problem.ts';
 import { noSuchConnection } from '../decide.ts';
 import { byName } from '../paging.ts';

@@ -2,8 +2,9 @@
 
 import { givesMore, handOutObjections, refuseObjections } from '../../../applications/hand-outs.ts';
 import type { Application } from '../../../applications/model.ts';
+import { saveApplications } from '../../../applications/save.ts';
 import { type Sight, sightOf } from '../../../applications/sight.ts';
-import { loadApplications, saveApplications } from '../../../applications/store.ts';
+import { loadApplications } from '../../../applications/store.ts';
 import type { Action } from '../../../contract/fields.ts';
 import { Problem } from '../../../contract/problem.ts';
 import { findConnections, type StoredConnection } from '../../../store/connections.ts';

@@ -5,9 +5,10 @@ import { type Choices, type Planned, planImport } from '../../../acl-import/plan
 import { readImport } from '../../../acl-import/read.ts';
 import { handOutObjections, refuseObjections } from '../../../applications/hand-outs.ts';
 import type { Application } from '../../../applications/model.ts';
+import { saveApplications } from '../../../applications/save.ts';
 import { loadSecrets } from '../../../applications/secrets.ts';
 import { sightOf } from '../../../applications/sight.ts';
-import { loadApplications, saveApplications } from '../../../applications/store.ts';
+import { loadApplications } from '../../../applications/store.ts';
 import type { AclImport } from '../../../auth/acl-file.ts';
 import { gatewaySettings } from '../../../contract/gateway-settings.ts';
 import { Problem } from '../../../contract/problem.ts';

@@ -1,7 +1,8 @@
 /** The steps of a review: freeze, decide, apply, and sign off or cancel. */
 
 import type { Policy } from '../../../access/model.ts';
-import { loadApplications, saveApplications } from '../../../applications/store.ts';
+import { saveApplications } from '../../../applications/save.ts';
+import { loadApplications } from '../../../applications/store.ts';
 import type { ParsedInput } from '../../../contract/index.ts';
 import { Problem } from '../../../contract/problem.ts';
 import { presentOf } from '../../../reports/history.ts';

@@ -1,0 +1,71 @@
+/** How a review's row is shown. */
+
+import { Group } from '@mantine/core';
+import type { ReviewRow, RowState } from '../../src/contract/reviews.ts';
+import { KindTag } from '../reports/parts.tsx';
+import type { Column } from '../ui/data-table.tsx';
+import { counted, formatTime } from '../ui/format.ts';
+import { Status, Tag, Time, type Tone } from '../ui/tag.tsx';
+
+export const STATES: Record<RowState, [label: string, tone: Tone]> = {
+  undecided: ['Undecided', 'gray'],
+  keep: ['Kept', 'green'],
+  revoke: ['To revoke', 'yellow'],
+  revoked: ['Revoked', 'red'],
+};
+const FLAG_TONES = { privileged: 'orange', unused: 'yellow', new: 'blue' } as const;
+
+export function columnsFor(days: number): Column<ReviewRow>[] {
+  const hintsFor = ({ addedAt }: ReviewRow): Record<keyof typeof FLAG_TONES, string> => ({
+    privileged: 'It manages, administers or destroys.',
+    unused: `No recorded use in ${counted(days, 'day')}. Looking at metadata leaves no record.`,
+    new: `Added at ${formatTime(addedAt ?? '')}.`,
+  });
+  return [
+    { header: 'Row', width: 64, cell: ({ row }) => <span className="muted">{row}</span> },
+    {
+      header: 'Access',
+      cell: ({ holder, summary, detail }) => (
+        <>
+          <KindTag type={holder.type} /> <strong>{holder.name}</strong>
+          {summary.slice(`${holder.type} ${holder.name}`.length)}
+          {detail && (
+            <span className="clip muted" title={detail}>
+              {detail}
+            </span>
+          )}
+        </>
+      ),
+    },
+    {
+      header: 'Flags and last use',
+      width: 200,
+      cell: (row) => (
+        <>
+          <Group gap={4}>
+            {row.flags.map((flag) => (
+              <Tag key={flag} tone={FLAG_TONES[flag]} hint={hintsFor(row)[flag]}>
+                {flag}
+              </Tag>
+            ))}
+          </Group>
+          <Time at={row.lastUsedAt} otherwise={row.observable ? 'No use recorded' : 'Use cannot be known'} />
+        </>
+      ),
+    },
+    {
+      header: 'Decision',
+      width: '19%',
+      cell: ({ state, reason, decidedBy }) => (
+        <>
+          <Status tone={STATES[state][1]}>{STATES[state][0]}</Status>
+          {reason && (
+            <span className="clip muted" title={`${decidedBy}: ${reason}`}>
+              {decidedBy}: {reason}
+            </span>
+          )}
+        </>
+      ),
+    },
+  ];
+}
