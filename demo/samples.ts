@@ -4,9 +4,8 @@ import { randomBytes, randomInt, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Consumer } from '@platformatic/kafka';
+import { DAY_MS } from '../src/time.ts';
 import type { KafkaData, SampleMessage, TopicOptions } from '../test/harness/kafka-data.ts';
-
-const DAY_MS = 24 * 60 * 60 * 1000;
 
 interface SampleTopic extends TopicOptions {
   /** How many messages it starts with, spread over the last day. */

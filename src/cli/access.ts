@@ -1,18 +1,17 @@
 /** `headgate access check` and `headgate access plan`, which work offline from access files. */
 
-import { once } from 'node:events';
 import type { Command } from 'commander';
 import { compilePolicy } from '../access/compile.ts';
 import { type Plan, planChange } from '../access/plan.ts';
 import { inWords } from '../access/rules.ts';
 import { readQuestions } from '../access-file/questions.ts';
 import { Problem } from '../contract/problem.ts';
+import { printAnswers } from './answers.ts';
 import { describeShift, planLines } from './plans.ts';
+import { group } from './remote.ts';
 
 export function addAccessCommands(program: Command): void {
-  const access =
-    program.commands.find((command) => command.name() === 'access') ??
-    program.command('access').description('Ask about access, and plan changes to it');
+  const access = group(program, 'access', 'Ask about access, and plan changes to it');
   access
     .command('check')
     .description('Answer questions from an access file, one JSON line for each')
@@ -35,16 +34,7 @@ async function check(options: { file: string; questions: string }): Promise<void
   }
   const { readAccessFile } = await import('../access-file/read.ts');
   const access = compilePolicy(await readAccessFile(options.file));
-  let firstFault: string | undefined;
-  for await (const batch of readQuestions(options.questions)) {
-    const answers = batch.map((entry) => {
-      if ('question' in entry) return access.explain(entry.question);
-      firstFault ??= `${options.questions}, line ${entry.line}: ${entry.fault}`;
-      return { allowed: false, line: entry.line, error: entry.fault };
-    });
-    await print(answers.map((answer) => JSON.stringify(answer)));
-  }
-  if (firstFault) throw new Problem('invalid_input', firstFault);
+  await printAnswers(options.questions, readQuestions(options.questions), (question) => access.explain(question));
   process.exitCode = 0;
 }
 
@@ -53,7 +43,8 @@ async function plan(options: { from: string; to: string; as: string; json?: bool
   const from = await readAccessFile(options.from);
   const to = await readAccessFile(options.to, from);
   const result = planChange(from, to, options.as, Date.now());
-  await print(options.json ? [JSON.stringify(result)] : describePlan(result, options.as));
+  const lines = options.json ? [JSON.stringify(result)] : describePlan(result, options.as);
+  process.stdout.write(`${lines.join('\n')}\n`);
   process.exitCode = result.allowed ? 0 : 1;
 }
 
@@ -66,8 +57,4 @@ function describePlan(plan: Plan, user: string): string[] {
     ...planLines(plan, [], impact.length > 0 ? impact : ['Nobody, as things stand.']),
     `${user} ${plan.allowed ? 'may' : 'may not'} make this change.`,
   ];
-}
-
-async function print(lines: string[]): Promise<void> {
-  if (!process.stdout.write(lines.map((line) => `${line}\n`).join(''))) await once(process.stdout, 'drain');
 }

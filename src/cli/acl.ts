@@ -1,10 +1,10 @@
 /** `headgate acl check`, which works offline from ACL files. */
 
-import { once } from 'node:events';
 import type { Command } from 'commander';
 import type { Explanation, KeyQuestion } from '../auth/index.ts';
 import { Problem } from '../contract/problem.ts';
 import { readQuestionLines } from '../input/question-lines.ts';
+import { printAnswers } from './answers.ts';
 import { printable } from './output.ts';
 
 export function addAclCommands(program: Command): void {
@@ -35,16 +35,5 @@ async function check(options: { acl: string; questions: string }): Promise<void>
     }
   }
 
-  let firstFault: string | undefined;
-  for await (const batch of readQuestionLines(options.questions, answer)) {
-    const answers = batch.map((entry) => {
-      if ('question' in entry) return entry.question;
-      firstFault ??= `${options.questions}, line ${entry.line}: ${entry.fault}`;
-      return { allowed: false, line: entry.line, error: entry.fault };
-    });
-    if (!process.stdout.write(answers.map((each) => `${JSON.stringify(each)}\n`).join(''))) {
-      await once(process.stdout, 'drain');
-    }
-  }
-  if (firstFault) throw new Problem('invalid_input', firstFault);
+  await printAnswers(options.questions, readQuestionLines(options.questions, answer), (explanation) => explanation);
 }

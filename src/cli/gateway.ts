@@ -12,7 +12,7 @@ import { isLoopback } from '../loopback.ts';
 import { type Address, formatAddress } from '../remoting/address.ts';
 import type { Overrides } from '../store-gateway/source.ts';
 import { filled, host, nameServers, portRange, positive, upstreamAddress, workerCount } from './gateway-arguments.ts';
-import { readSecretText } from './host-keys.ts';
+import { readSecretText } from './host-secrets.ts';
 import { address, proxies, stopSignal, type TlsFlags, tlsOf } from './listening.ts';
 import { printable } from './output.ts';
 

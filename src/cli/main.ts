@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+
 /** The `headgate` command. It exits with 0 for yes, 1 for no and 2 for bad input. */
 
 import { Command, CommanderError } from 'commander';
@@ -19,6 +20,7 @@ import { addGatewayCommands } from './gateways.ts';
 import { addHostCommands } from './host.ts';
 import { addHostBackupCommands } from './host-backup.ts';
 import { addHostKeyCommands } from './host-keys.ts';
+import { addHostSecretCommands } from './host-secrets.ts';
 import { addIntegrationCommands } from './integrations.ts';
 import { addKafkaCommands } from './kafka.ts';
 import { addMaskingCommands } from './masking.ts';
@@ -53,6 +55,7 @@ const program = new Command('headgate')
 addHostCommands(program);
 addHostBackupCommands(program);
 addHostKeyCommands(program);
+addHostSecretCommands(program);
 addGatewayCommand(program);
 addOverviewCommands(program);
 addConnectionCommands(program);

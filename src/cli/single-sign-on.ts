@@ -2,19 +2,15 @@
 
 import type { Command } from 'commander';
 import { PROVIDER_DEFAULTS } from '../contract/single-sign-on.ts';
-import { readText } from '../input/text.ts';
+import { readValue } from './arguments.ts';
 import { printFields, printTable, say } from './output.ts';
 import { type Changing, changing, reasoned, run, type Shown, subcommand } from './remote.ts';
 
 interface ProviderFlags extends Changing {
   issuer: string;
   clientId: string;
+  /** A file, since other users of the machine can read a command line. */
   secretFile?: string;
-}
-
-/** From a file, since other users of the machine can read a command line. */
-function secretIn(path: string): Promise<string> {
-  return readText(path, 2 ** 20);
 }
 
 function withClaims(command: Command): Command {
@@ -48,7 +44,7 @@ export function addProviderCommands(security: Command): void {
     .requiredOption('--client-id <id>', "Headgate's client there")
     .requiredOption('--secret-file <file>', 'holds the client secret; - for standard input')
     .action(async (provider: string, flags: Required<ProviderFlags>) =>
-      run('sso.createProvider', { ...flags, provider, clientSecret: await secretIn(flags.secretFile) }, () =>
+      run('sso.createProvider', { ...flags, provider, clientSecret: await readValue(flags.secretFile) }, () =>
         say(`Added ${provider}. Nobody gets in through it until one of their groups is mapped.`),
       ),
     );
@@ -57,7 +53,7 @@ export function addProviderCommands(security: Command): void {
     .option('--client-id <id>', 'takes the secret again')
     .option('--secret-file <file>', 'holds the client secret; - for standard input')
     .action(async (provider: string, flags: Partial<ProviderFlags>) => {
-      const clientSecret = flags.secretFile && (await secretIn(flags.secretFile));
+      const clientSecret = flags.secretFile && (await readValue(flags.secretFile));
       await run('sso.updateProvider', { ...flags, provider, clientSecret }, () => say(`Saved ${provider}.`));
     });
   changing(

@@ -13,6 +13,7 @@ import { Problem } from '../../../contract/problem.ts';
 import { revokeCredentials } from '../../../identity/sessions.ts';
 import { forbidden } from '../../decide.ts';
 import type { StoreHandlers } from '../../store-context.ts';
+import { personUnderLock } from '../under-lock.ts';
 
 const KINDS = ['users', 'teams', 'roles', 'environments'] as const;
 /** The event's `before` and `after` hold every entry. Targets only make it turn up in a search. */
@@ -35,7 +36,7 @@ export const accessChangeHandlers = {
     const early = planOf(access.policy, input.file, person);
     return commit(async (change) => {
       requireRevision(await revision(change.tx), input.revision);
-      const actor = change.access.person(person.name, { narrowing: caller?.token?.narrowing });
+      const actor = personUnderLock(change, { person, caller });
       const { policy, edits } = change.access === access ? early : planOf(change.policy, input.file, actor);
       // A permission may have expired in the wait for the lock.
       requirePermissions(actor, edits);

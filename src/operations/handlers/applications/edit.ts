@@ -14,6 +14,7 @@ import type { Change } from '../../change.ts';
 import { enforceGuardrails } from '../../guardrails.ts';
 import type { StoreContext } from '../../store-context.ts';
 import { existing } from '../edits.ts';
+import { personUnderLock } from '../under-lock.ts';
 
 interface Named {
   connection: string;
@@ -36,18 +37,19 @@ export async function findApplication(db: Reader, { connection, application: nam
 
 /** `plan` runs under the lock. What it hands out is checked against what the person holds at that moment. */
 export function editApplication<T>(
-  { input, caller, person: { name }, rootKey, commit }: StoreContext<Named>,
+  context: StoreContext<Named>,
   plan: (change: Change, sight: Sight) => Promise<Edit<T>>,
 ): Promise<T> {
+  const { input, rootKey, commit } = context;
   return commit(async (change) => {
-    const person = change.access.person(name, { narrowing: caller?.token?.narrowing });
+    const person = personUnderLock(change, context);
     const connection = await lockedConnection(change, input.connection);
     const { secrets = new Map(), urgent, answer, ...edit } = await plan(change, sightOf(person, connection.name));
     const handOver = { ...edit, maintainers: maintainersIn((await readGateway(change.tx, connection.name)).settings) };
     const widens = givesMore(handOver);
     if (widens) refuseObjections(change, handOutObjections(person, handOver));
     if (widens || !urgent) enforceOn(connection, widens, input.reason);
-    await saveApplications(change, [edit], { rootKey, secrets, shownTo: name });
+    await saveApplications(change, [edit], { rootKey, secrets, shownTo: person.name });
     return answer;
   });
 }

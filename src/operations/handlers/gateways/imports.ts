@@ -19,8 +19,10 @@ import { batchesOf, type Reader } from '../../../store/store.ts';
 import { maintainersIn, readGateway, type StoredGateway, saveGateway } from '../../../store-gateway/settings.ts';
 import type { Change } from '../../change.ts';
 import type { StoreHandlers } from '../../store-context.ts';
+import { unless } from '../allowed-unless.ts';
 import { enforceOn, guarded, lockedConnection, rocketMq } from '../applications/edit.ts';
 import { existing } from '../edits.ts';
+import { personUnderLock } from '../under-lock.ts';
 import { objectionsTo, openingIn } from './openings.ts';
 import { recordDifference } from './settings.ts';
 
@@ -44,7 +46,7 @@ export const importHandlers: StoreHandlers<'applications.previewImport' | 'appli
     const files = readImport(input.files);
     const plan = await judge(person, files, await read((db) => storedOn(db, name)), input);
     const why = plan.objections[0]?.message;
-    return { ...plan, actions: { import: guarded({ allowed: why === undefined, why }, connection(), true) } };
+    return { ...plan, actions: { import: guarded(unless(why), connection(), true) } };
   },
 
   'applications.import'({ input, person, caller, rootKey, connection, commit }) {
@@ -53,12 +55,7 @@ export const importHandlers: StoreHandlers<'applications.previewImport' | 'appli
     return commit(async (change) => {
       if (input.team !== undefined) existing(change.policy.teams, 'team', input.team);
       const stored = await storedOn(change.tx, name);
-      const plan = await judge(
-        change.access.person(person.name, { narrowing: caller?.token?.narrowing }),
-        files,
-        stored,
-        input,
-      );
+      const plan = await judge(personUnderLock(change, { person, caller }), files, stored, input);
       refuseObjections(change, plan.objections);
       enforceOn(await lockedConnection(change, name), true, input.reason);
       if (input.digest !== undefined && input.digest !== plan.digest) {

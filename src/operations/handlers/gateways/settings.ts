@@ -27,6 +27,7 @@ import { forbidden } from '../../decide.ts';
 import { actionFrom } from '../../guardrails.ts';
 import type { StoreHandlers } from '../../store-context.ts';
 import { enforceOn, guarded, lockedConnection, rocketMq } from '../applications/edit.ts';
+import { personUnderLock } from '../under-lock.ts';
 import { exposedWhitelist, objectionsTo, openingIn } from './openings.ts';
 
 type Field = keyof GatewaySettings;
@@ -50,7 +51,7 @@ export const settingHandlers: StoreHandlers<'gateways.get' | 'gateways.configure
       const { name } = locked;
       const { settings: before, sealedTlsKey } = await readGateway(change.tx, name);
       const after = { ...before, ...gatewaySettings.partial().parse(input) };
-      const author = change.access.person(person.name, { narrowing: caller?.token?.narrowing });
+      const author = personUnderLock(change, { person, caller });
       const opening = openingIn(before, after) ?? (await exposedWhitelist(change.tx, name, before, after));
       refuseObjections(change, objectionsTo(author, name, opening));
       enforceOn(locked, opening !== undefined, input.reason);

@@ -7,6 +7,7 @@ import type { Change } from '../../change.ts';
 import { forbidden } from '../../decide.ts';
 import type { Job } from '../../job.ts';
 import type { StoreContext, StoreHandlers } from '../../store-context.ts';
+import { personUnderLock } from '../under-lock.ts';
 import { announce, type Closer, close, recordRequest, save } from './changes.ts';
 import { createRequest, refuseLongerThan } from './create.ts';
 import { expireRequests } from './expiry.ts';
@@ -26,8 +27,8 @@ import {
 
 const MOST_COUNTED = 100;
 
-function viewerUnderLock({ access }: Change, { person, caller }: Viewer): Viewer {
-  return { access, caller, person: access.person(person.name, { narrowing: caller?.token?.narrowing }) };
+function viewerUnderLock(change: Change, viewer: Viewer): Viewer {
+  return { access: change.access, caller: viewer.caller, person: personUnderLock(change, viewer) };
 }
 
 /** Reads the request under the lock, so of two racing steps the second finds it taken. */

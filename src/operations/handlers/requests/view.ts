@@ -1,12 +1,13 @@
 /** Who sees a request, and what each of them may do with it. */
 
 import type { Access, Person } from '../../../access/model.ts';
-import type { Action, Wanted } from '../../../contract/fields.ts';
+import type { Wanted } from '../../../contract/fields.ts';
 import { Problem } from '../../../contract/problem.ts';
 import type { AccessRequest, RequestStatus } from '../../../contract/requests.ts';
 import type { Caller } from '../../../identity/caller.ts';
 import type { Reader } from '../../../store/store.ts';
 import { isDenied, isOnlyMissing } from '../../remedy.ts';
+import { unless } from '../allowed-unless.ts';
 import { checksOf, OPEN, type Stored, statusOf, stillGranted, wantedBy } from './state.ts';
 
 export interface Viewer {
@@ -107,8 +108,4 @@ export function describeRequest(
       withdraw: unless(whyNotRequester(request, viewer) ?? whyNotNow(status, OPEN)),
     },
   };
-}
-
-function unless(why: string | undefined): Action {
-  return why === undefined ? { allowed: true } : { allowed: false, why };
 }

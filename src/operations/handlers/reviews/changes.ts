@@ -26,6 +26,7 @@ import type { Tables } from '../../../store/tables.ts';
 import { forbidden } from '../../decide.ts';
 import type { StoreHandlers } from '../../store-context.ts';
 import { existing } from '../edits.ts';
+import { personUnderLock } from '../under-lock.ts';
 import { pendingIn, rightToRevoke, whyClosed, whyNotReviewer, whyOwn, whyUnfinished } from './conditions.ts';
 
 /** Each holds a copy of the rules. */
@@ -142,7 +143,7 @@ export const reviewChanges = {
 
   'reviews.apply': ({ input, caller, person, commit }) =>
     commit(async (change) => {
-      const { tx, policy, access, record } = change;
+      const { tx, policy, record } = change;
       const { id } = await openReview(tx, input.review);
       const pending = await pendingIn(tx, id, input.rows);
       const places = [...new Set(input.rows ?? pending.keys())].sort((one, other) => one - other);
@@ -151,7 +152,7 @@ export const reviewChanges = {
       conflictIf(places.length === 0 ? 'No revocation is waiting to be applied.' : undefined);
 
       const items = places.flatMap((place) => pending.get(place) ?? []);
-      const actor = access.person(person.name, { narrowing: caller?.token?.narrowing });
+      const actor = personUnderLock(change, { person, caller });
       const { allowed, reasons } = rightToRevoke(actor, policy, items);
       record({ rules: reasons });
       if (!allowed) throw forbidden(reasons);

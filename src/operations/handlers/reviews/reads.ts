@@ -22,11 +22,8 @@ import { survivorsOf } from '../../../reviews/survivors.ts';
 import { actionFrom } from '../../guardrails.ts';
 import { pageFrom } from '../../paging.ts';
 import type { StoreHandlers } from '../../store-context.ts';
+import { unless } from '../allowed-unless.ts';
 import { pendingIn, rightToRevoke, whyClosed, whyNotReviewer, whyOwn, whyUnfinished } from './conditions.ts';
-
-function unless(why: string | undefined): Action {
-  return { allowed: why === undefined, why };
-}
 
 function describeRow(row: StoredRow, why: string | undefined, apply: Action): ReviewRow {
   return {

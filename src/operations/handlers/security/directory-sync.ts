@@ -2,6 +2,7 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import type { Access, Policy } from '../../../access/model.ts';
+import { foldedName } from '../../../access/names.ts';
 import { setKind } from '../../../identity/accounts.ts';
 import { findPerson, mappingsOf, type StoredProvider, saveGroups } from '../../../identity/directory.ts';
 import type { Profile } from '../../../identity/profile.ts';
@@ -68,10 +69,9 @@ export async function syncPerson(change: Change, provider: StoredProvider, profi
 
 /** A name that is taken is someone else's, whatever the provider says. */
 function freeName({ users }: Policy, wish: string, provider: string): string {
-  const folded = (name: string): string => name.normalize('NFKC').toLowerCase();
-  const taken = new Set(users.map(({ name }) => folded(name)));
+  const taken = new Set(users.map(({ name }) => foldedName(name)));
   const marked = `${wish}@${provider.slice(0, 30).toWellFormed().trim()}`;
   let name = wish;
-  for (let tries = 1; taken.has(folded(name)); tries += 1) name = tries === 1 ? marked : `${marked}-${tries}`;
+  for (let tries = 1; taken.has(foldedName(name)); tries += 1) name = tries === 1 ? marked : `${marked}-${tries}`;
   return name;
 }
