@@ -22,22 +22,22 @@ interface AclFlags extends On {
 
 export function addClusterCommands(kafka: Command): void {
   const config = group(kafka, 'config', 'Broker configuration');
-  onConnection(config, 'show <broker>', "Show a broker's configuration")
+  onConnection(config, 'show', "Show a broker's configuration")
+    .argument('<broker>', 'its id', integer)
     .option('--all', 'with the keys that are at their default')
-    .action((broker: string, flags: On & { all?: boolean }) =>
-      run('kafka.brokers.config', { ...flags, broker: integer(broker) }, ({ items }) =>
+    .action((broker: number, flags: On & { all?: boolean }) =>
+      run('kafka.brokers.config', { ...flags, broker }, ({ items }) =>
         printTable(
           items.filter(({ source }) => flags.all || source !== 'default'),
           { key: (row) => row.key, source: (row) => row.source, value: (row) => row.value },
         ),
       ),
     );
-  changingConfig(onConnection(config, 'edit <broker>', 'Change one broker, or with "all" the default of each')).action(
-    (which: string, flags: ConfigFlags) => {
-      const broker = which === 'all' ? which : integer(which);
-      return run('kafka.brokers.editConfig', { ...flags, broker, config: changesOf(flags) }, () => say('Saved.'));
-    },
-  );
+  changingConfig(onConnection(config, 'edit', 'Change one broker, or with "all" the default of each'))
+    .argument('<broker>', 'its id, or all', (text) => (text === 'all' ? text : integer(text)))
+    .action((broker: number | 'all', flags: ConfigFlags) =>
+      run('kafka.brokers.editConfig', { ...flags, broker, config: changesOf(flags) }, () => say('Saved.')),
+    );
 
   const acls = group(kafka, 'acls', "The cluster's own ACLs");
   paged(onConnection(acls, 'list', 'List ACLs'))

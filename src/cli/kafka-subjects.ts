@@ -28,9 +28,10 @@ export function addSubjectCommands(subjects: Command): void {
       }),
     ),
   );
-  onConnection(subjects, 'show <subject> [version]', 'Show a version of a subject, the latest unless given').action(
-    (subject: string, given: string | undefined, flags: On) =>
-      run('kafka.subjects.get', { ...flags, subject, version: versionOf(given) }, (found) => {
+  onConnection(subjects, 'show <subject>', 'Show a version of a subject, the latest unless given')
+    .argument('[version]', 'its number', integer)
+    .action((subject: string, given: number | undefined, flags: On) =>
+      run('kafka.subjects.get', { ...flags, subject, version: given }, (found) => {
         const { version, versions, id, type, compatibility, schema } = found;
         printFields({
           Subject: subject,
@@ -42,13 +43,15 @@ export function addSubjectCommands(subjects: Command): void {
         });
         for (const line of ['', ...schema.trimEnd().split(/\r?\n/)]) say(line.replaceAll('\t', '  '));
       }),
-  );
-  onConnection(subjects, 'diff <subject> <from> <to>', 'Compare two versions').action(
-    (subject: string, from: string, to: string, flags: On) =>
-      run('kafka.subjects.diff', { ...flags, subject, from: integer(from), to: integer(to) }, ({ lines }) => {
+    );
+  onConnection(subjects, 'diff <subject>', 'Compare two versions')
+    .argument('<from>', 'a version', integer)
+    .argument('<to>', 'another', integer)
+    .action((subject: string, from: number, to: number, flags: On) =>
+      run('kafka.subjects.diff', { ...flags, subject, from, to }, ({ lines }) => {
         for (const { change, text } of lines) say(`${DIFF_SIGNS[change]} ${text}`);
       }),
-  );
+    );
   reasoned(onConnection(subjects, 'register <subject>', 'Add a version to a subject'))
     .requiredOption('-f, --file <file>', 'the schema; - is standard input')
     .addOption(new Option('--type <type>', 'its format').choices(SCHEMA_TYPES).default('AVRO'))
@@ -66,10 +69,11 @@ export function addSubjectCommands(subjects: Command): void {
     .action((level: Level, flags: On) =>
       run('kafka.subjects.setGlobalCompatibility', { ...flags, level }, () => say(`The default is ${level}.`)),
     );
-  reasoned(onConnection(subjects, 'delete <subject> [version]', 'Delete a subject, or one version'))
+  reasoned(onConnection(subjects, 'delete <subject>', 'Delete a subject, or one version'))
+    .argument('[version]', 'its number', integer)
     .option('--permanent', 'its messages can then no longer be decoded')
-    .action((subject: string, version: string | undefined, flags: On) =>
-      run('kafka.subjects.delete', { ...flags, subject, version: versionOf(version) }, () => say('Deleted.')),
+    .action((subject: string, version: number | undefined, flags: On) =>
+      run('kafka.subjects.delete', { ...flags, subject, version }, () => say('Deleted.')),
     );
 }
 
@@ -88,8 +92,4 @@ async function register(subject: string, flags: RegisterFlags): Promise<void> {
       say([compatible ? 'It is compatible.' : 'It is not compatible.', ...messages].join(' ')),
     ({ compatible }) => compatible,
   );
-}
-
-function versionOf(text: string | undefined): number | undefined {
-  return text === undefined ? undefined : integer(text);
 }
