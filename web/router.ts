@@ -9,19 +9,14 @@ import {
   type RouteComponent,
 } from '@tanstack/react-router';
 import { CALLBACK_PATH } from '../src/contract/single-sign-on.ts';
-import { alertPages } from './alerts/pages.ts';
-import { applicationPages } from './applications/pages.ts';
 import { AuditPage } from './audit/audit-page.tsx';
 import { ConnectionFrame } from './connections/connection-frame.tsx';
 import { ConnectionsPage } from './connections/connections-page.tsx';
 import { EnvironmentsPage } from './connections/environments-page.tsx';
 import { PLATFORM_PAGES } from './connections/platforms.ts';
-import { evidencePages } from './evidence/pages.ts';
 import { AccountPage } from './identity/account-page.tsx';
 import { ChoosePasswordPage, SetupPage } from './identity/link-pages.tsx';
 import { ProviderAnswerPage } from './identity/single-sign-on.tsx';
-import { integrationPages } from './integrations/pages.ts';
-import { maskingPages } from './masking/pages.ts';
 import { OverviewPage } from './overview/overview-page.tsx';
 import { SearchPage } from './overview/search-page.tsx';
 import { RolesPage } from './people/roles-page.tsx';
@@ -29,16 +24,29 @@ import { TeamPage } from './people/team-page.tsx';
 import { TeamsPage } from './people/teams-page.tsx';
 import { UserPage } from './people/user-page.tsx';
 import { UsersPage } from './people/users-page.tsx';
-import { reportPages } from './reports/pages.ts';
-import { requestPages } from './requests/pages.ts';
-import { reviewPages } from './reviews/pages.ts';
 import { MyAccessPage } from './rules/effective-access.tsx';
-import { securityPages } from './security/pages.ts';
-import { settingPages } from './settings/pages.ts';
 import { BrokenPage, MissingPage } from './shell/fallback-pages.tsx';
 import type { LazyPages } from './shell/navigation.ts';
 import { Shell } from './shell/shell.tsx';
 import { parseQuery, stringifyQuery } from './ui/query-string.ts';
+
+/** Those that belong to no platform. A connection's own applications are among RocketMQ's pages, which have its frame. */
+const LAZY_PAGES: LazyPages = {
+  '/alerts': async () => (await import('./alerts/alerts-page.tsx')).AlertsPage,
+  '/alert': async () => (await import('./alerts/alert-page.tsx')).AlertPage,
+  '/applications': async () => (await import('./applications/applications-page.tsx')).ApplicationsPage,
+  '/evidence': async () => (await import('./evidence/evidence-page.tsx')).EvidencePage,
+  '/integrations': async () => (await import('./integrations/integrations-page.tsx')).IntegrationsPage,
+  '/masking': async () => (await import('./masking/masking-page.tsx')).MaskingPage,
+  '/report': async () => (await import('./reports/report-page.tsx')).ReportPage,
+  '/requests': async () => (await import('./requests/requests-page.tsx')).RequestsPage,
+  '/request': async () => (await import('./requests/request-page.tsx')).RequestPage,
+  '/reviews': async () => (await import('./reviews/reviews-page.tsx')).ReviewsPage,
+  '/review': async () => (await import('./reviews/review-page.tsx')).ReviewPage,
+  '/security': async () => (await import('./security/security-page.tsx')).SecurityPage,
+  '/settings': async () => (await import('./settings/system-page.tsx')).SystemPage,
+  '/features': async () => (await import('./settings/features-page.tsx')).FeaturesPage,
+};
 
 function pages(parent: AnyRoute, byPath: Record<string, RouteComponent>): AnyRoute[] {
   return Object.entries(byPath).map(([path, component]) =>
@@ -74,18 +82,7 @@ const routeTree = root.addChildren([
       '/audit': AuditPage,
       '/my-access': MyAccessPage,
       '/account': AccountPage,
-      ...lazily(
-        evidencePages,
-        reportPages,
-        reviewPages,
-        requestPages,
-        applicationPages,
-        securityPages,
-        settingPages,
-        integrationPages,
-        alertPages,
-        maskingPages,
-      ),
+      ...lazily(LAZY_PAGES),
       $: MissingPage,
     }),
     onConnection.addChildren(

@@ -3,10 +3,10 @@ import type { ReactNode } from 'react';
 import { type Alert, placeOf } from '../../src/contract/alerts.ts';
 import { useConnections, useMe, useRead } from '../api/queries.ts';
 import { EnvironmentTag } from '../connections/environment-marks.tsx';
-import { type Column, DataTable, RowLink } from '../ui/data-table.tsx';
-import { Pager, TextFilter } from '../ui/list-controls.tsx';
+import { type Column, RowLink } from '../ui/data-table.tsx';
 import { Page, UrlTabs } from '../ui/page.tsx';
-import { Empty, Loaded, Permitted } from '../ui/states.tsx';
+import { SearchedList } from '../ui/searched-list.tsx';
+import { Empty, Permitted } from '../ui/states.tsx';
 import { Time } from '../ui/tag.tsx';
 import { usePaging } from '../ui/url-state.ts';
 import { AlertState, latestOf, Responses } from './parts.tsx';
@@ -56,31 +56,21 @@ function AlertList({ state }: { state: 'open' | 'resolved' }): ReactNode {
     { header: 'Since', width: 160, cell: ({ since }) => <Time at={since} /> },
   ];
   return (
-    <>
-      <TextFilter label="Search alerts" />
-      <Loaded query={alerts}>
-        {({ items, total }) => (
-          <>
-            <DataTable
-              label="Alerts"
-              rows={items}
-              columns={columns}
-              keyOf={({ id }) => id}
-              stale={alerts.isPlaceholderData}
-              actions={state === 'open' ? (alert) => <Responses alert={alert} inRow /> : undefined}
-              empty={
-                <Empty
-                  title={paging.search ? `No alert matches “${paging.search}”` : `No ${state} alerts`}
-                  icon={IconBellCheck}
-                >
-                  {state === 'open' ? 'The Rules tab says what is watched.' : 'They are kept for 30 days.'}
-                </Empty>
-              }
-            />
-            <Pager total={total} noun="alert" />
-          </>
-        )}
-      </Loaded>
-    </>
+    <SearchedList
+      label="Alerts"
+      noun="alert"
+      query={alerts}
+      columns={columns}
+      keyOf={({ id }) => id}
+      actions={state === 'open' ? (alert) => <Responses alert={alert} inRow /> : undefined}
+      empty={
+        <Empty
+          title={paging.search ? `No alert matches “${paging.search}”` : `No ${state} alerts`}
+          icon={IconBellCheck}
+        >
+          {state === 'open' ? 'The Rules tab says what is watched.' : 'They are kept for 30 days.'}
+        </Empty>
+      }
+    />
   );
 }

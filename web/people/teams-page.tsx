@@ -2,11 +2,11 @@ import { IconPlus, IconUsersGroup } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { useMe, useRead } from '../api/queries.ts';
 import { ActionButton } from '../ui/action-button.tsx';
-import { type Column, DataTable, RowLink } from '../ui/data-table.tsx';
+import { type Column, RowLink } from '../ui/data-table.tsx';
 import { formatCount } from '../ui/format.ts';
-import { Pager, TextFilter } from '../ui/list-controls.tsx';
 import { Page } from '../ui/page.tsx';
-import { Empty, Loaded, Permitted } from '../ui/states.tsx';
+import { SearchedList } from '../ui/searched-list.tsx';
+import { Empty, Permitted } from '../ui/states.tsx';
 import { Tags } from '../ui/tag.tsx';
 import { usePaging } from '../ui/url-state.ts';
 import { CreateTeam, type Team } from './team-dialogs.tsx';
@@ -41,22 +41,14 @@ export function TeamsPage(): ReactNode {
       }
     >
       <Permitted action={viewTeams}>
-        <TextFilter label="Search teams" />
-        <Loaded query={teams}>
-          {({ items, total }) => (
-            <>
-              <DataTable
-                label="Teams"
-                rows={items}
-                columns={COLUMNS}
-                keyOf={({ name }) => name}
-                stale={teams.isPlaceholderData}
-                empty={<Empty title={paging.search ? 'No team matches' : 'No teams yet'} icon={IconUsersGroup} />}
-              />
-              <Pager total={total} noun="team" />
-            </>
-          )}
-        </Loaded>
+        <SearchedList
+          label="Teams"
+          noun="team"
+          query={teams}
+          columns={COLUMNS}
+          keyOf={({ name }) => name}
+          empty={<Empty title={paging.search ? 'No team matches' : 'No teams yet'} icon={IconUsersGroup} />}
+        />
       </Permitted>
     </Page>
   );

@@ -4,10 +4,10 @@ import type { ReactNode } from 'react';
 import { type Item, useMe, useRead } from '../api/queries.ts';
 import { AccountMarks } from '../security/account-marks.tsx';
 import { ActionButton } from '../ui/action-button.tsx';
-import { type Column, DataTable, RowLink } from '../ui/data-table.tsx';
-import { Pager, TextFilter } from '../ui/list-controls.tsx';
+import { type Column, RowLink } from '../ui/data-table.tsx';
 import { Page } from '../ui/page.tsx';
-import { Empty, Loaded, Permitted } from '../ui/states.tsx';
+import { SearchedList } from '../ui/searched-list.tsx';
+import { Empty, Permitted } from '../ui/states.tsx';
 import { Status, Tag, Tags, Time } from '../ui/tag.tsx';
 import { usePaging } from '../ui/url-state.ts';
 import { ExportAccess } from './export-access.tsx';
@@ -72,22 +72,14 @@ export function UsersPage(): ReactNode {
       }
     >
       <Permitted action={viewUsers}>
-        <TextFilter label="Search users" />
-        <Loaded query={users}>
-          {({ items, total }) => (
-            <>
-              <DataTable
-                label="Users"
-                rows={items}
-                columns={COLUMNS}
-                keyOf={({ name }) => name}
-                stale={users.isPlaceholderData}
-                empty={<Empty title="No user matches" />}
-              />
-              <Pager total={total} noun="user" />
-            </>
-          )}
-        </Loaded>
+        <SearchedList
+          label="Users"
+          noun="user"
+          query={users}
+          columns={COLUMNS}
+          keyOf={({ name }) => name}
+          empty={<Empty title="No user matches" />}
+        />
       </Permitted>
     </Page>
   );

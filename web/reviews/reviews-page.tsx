@@ -4,11 +4,11 @@ import type { Review } from '../../src/contract/reviews.ts';
 import { useMe, useRead } from '../api/queries.ts';
 import { IfOn } from '../settings/if-on.tsx';
 import { ActionButton } from '../ui/action-button.tsx';
-import { type Column, DataTable, RowLink } from '../ui/data-table.tsx';
+import { type Column, RowLink } from '../ui/data-table.tsx';
 import { formatCount } from '../ui/format.ts';
-import { Pager, TextFilter } from '../ui/list-controls.tsx';
 import { Page } from '../ui/page.tsx';
-import { Empty, Loaded, Permitted } from '../ui/states.tsx';
+import { SearchedList } from '../ui/searched-list.tsx';
+import { Empty, Permitted } from '../ui/states.tsx';
 import { Time } from '../ui/tag.tsx';
 import { usePaging } from '../ui/url-state.ts';
 import { StartReview } from './dialogs.tsx';
@@ -59,22 +59,14 @@ export function ReviewsPage(): ReactNode {
       }
     >
       <Permitted action={viewAudit}>
-        <TextFilter label="Search reviews" />
-        <Loaded query={reviews}>
-          {({ items, total }) => (
-            <>
-              <DataTable
-                label="Reviews"
-                rows={items}
-                columns={COLUMNS}
-                keyOf={({ id }) => String(id)}
-                stale={reviews.isPlaceholderData}
-                empty={<Empty title={paging.search ? 'No review matches' : 'No reviews yet'} icon={IconChecklist} />}
-              />
-              <Pager total={total} noun="review" />
-            </>
-          )}
-        </Loaded>
+        <SearchedList
+          label="Reviews"
+          noun="review"
+          query={reviews}
+          columns={COLUMNS}
+          keyOf={({ id }) => String(id)}
+          empty={<Empty title={paging.search ? 'No review matches' : 'No reviews yet'} icon={IconChecklist} />}
+        />
       </Permitted>
     </Page>
   );

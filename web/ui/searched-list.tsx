@@ -5,13 +5,13 @@ import { Pager, TextFilter } from './list-controls.tsx';
 import { Empty, Loaded } from './states.tsx';
 import { usePaging } from './url-state.ts';
 
-type ListProps<T> = Omit<ComponentProps<typeof DataTable<T>>, 'rows' | 'empty' | 'stale'> & {
+type ListProps<T> = Omit<ComponentProps<typeof DataTable<T>>, 'rows' | 'stale'> & {
   query: UseQueryResult<{ items: T[]; total: number }>;
   /** One row, for the count below. */
   noun: string;
 };
 
-export function SearchedList<T>({ query, noun, ...table }: ListProps<T>): ReactNode {
+export function SearchedList<T>({ query, noun, empty, ...table }: ListProps<T>): ReactNode {
   const { search } = usePaging();
   const plural = table.label.toLowerCase();
   return (
@@ -24,7 +24,7 @@ export function SearchedList<T>({ query, noun, ...table }: ListProps<T>): ReactN
               {...table}
               rows={items}
               stale={query.isPlaceholderData}
-              empty={<Empty title={search ? `No ${noun} matches “${search}”` : `No ${plural}`} />}
+              empty={empty ?? <Empty title={search ? `No ${noun} matches “${search}”` : `No ${plural}`} />}
             />
             <Pager total={total} noun={noun} />
           </>

@@ -1,10 +1,10 @@
 import { Button, Group } from '@mantine/core';
 import { IconInbox } from '@tabler/icons-react';
-import { useInfiniteQuery } from '@tanstack/react-query';
-import { type ReactNode, useId } from 'react';
+import type { ReactNode } from 'react';
 import type { Input, Output } from '../../../src/contract/index.ts';
-import { call, problemOf } from '../../api/client.ts';
+import { problemOf } from '../../api/client.ts';
 import { maskingOf, useReveal } from '../../payloads/masking.tsx';
+import { usePages } from '../../ui/cursor-pages.tsx';
 import { counted, formatCount } from '../../ui/format.ts';
 import { ProblemNotice } from '../../ui/notice.tsx';
 import { Empty, Failed, Loading } from '../../ui/states.tsx';
@@ -22,16 +22,7 @@ const STOPS: Record<Output<'kafka.messages.browse'>['stoppedBy'], string> = {
 /** Reads once when mounted, and then only on request, since each read is an audit event. */
 export function Browse({ selection, from }: { selection: Selection; from: Start }): ReactNode {
   const [reveal, onReveal] = useReveal();
-  const reading = useInfiniteQuery({
-    queryKey: ['contents', useId(), reveal],
-    queryFn: ({ pageParam, signal }) =>
-      call('kafka.messages.browse', { ...selection, from, reveal, cursor: pageParam }, signal),
-    initialPageParam: undefined as string | undefined,
-    getNextPageParam: ({ next }) => next,
-    staleTime: 'static',
-    refetchOnWindowFocus: false,
-    gcTime: 0,
-  });
+  const reading = usePages('kafka.messages.browse', (cursor) => ({ ...selection, from, reveal, cursor }));
   if (!reading.data) return reading.isError ? <Failed error={reading.error} onRetry={reading.refetch} /> : <Loading />;
 
   const { pages } = reading.data;
