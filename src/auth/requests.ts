@@ -225,7 +225,7 @@ const NEVER = {
   1018: 'RAFT_BROKER_HEART_BEAT_EVENT_REQUEST',
 };
 
-const STORED_MESSAGE = [33, 36, 309, 323];
+const STORED_MESSAGE = [33, 36, 37, 309, 323];
 
 const ROWS: [RequestInfo['kind'], Row[]][] = [
   ['traffic', TRAFFIC],

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { REQUEST_CODES, type RemotingCommand, requestOf } from '../../src/auth/index.ts';
+import type { Allowed } from '../../src/auth/model.ts';
 import { needsOf } from '../../src/auth/requests.ts';
+import { needsStoredCheck } from '../../src/gateway/remoting/stored-checks.ts';
 import { account, addUser, allow, ask, deny, fromAcl, request, send, started } from './support.ts';
 
 const FIELDS = {
@@ -89,7 +91,12 @@ test('neither every right nor a whitelist opens the codes for super users, and n
     'unknown_request',
     'unknown_request',
   ]);
-  expect(REQUEST_CODES.filter((code) => requestOf(code)?.storedMessage)).toEqual([33, 36, 309, 323]);
+  expect(REQUEST_CODES.filter((code) => requestOf(code)?.storedMessage)).toEqual([33, 36, 37, 309, 323]);
+});
+
+test('an embedder is told of every request whose stored message the gateway checks', () => {
+  const checked = REQUEST_CODES.filter((code) => needsStoredCheck(code, { via: 'acl' } as Allowed));
+  expect(REQUEST_CODES.filter((code) => requestOf(code)?.storedMessage)).toEqual(checked);
 });
 
 test.each([
