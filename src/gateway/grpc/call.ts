@@ -183,7 +183,8 @@ function clientMessages({ stream, headers, relay, reply, caller }: Call): AsyncG
   const { messageBytes, frameMillis } = relay.limits;
   const late = (): void => {
     reply.fail(new CallFailure('deadlineExceeded', `A message must arrive within ${frameMillis / 1000} s.`));
-    stream.close();
+    // Closing now would lose that status. The reply closes the stream after it, unless the client does not read.
+    deadline = setTimeout(() => stream.destroy(), frameMillis);
   };
   let deadline = setTimeout(late, frameMillis);
   stream.once('close', () => clearTimeout(deadline));
