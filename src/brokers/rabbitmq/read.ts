@@ -1,6 +1,6 @@
 /** Reading messages. Nothing here takes one away. */
 
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { setTimeout as pause } from 'node:timers/promises';
 import type { ConfirmChannel, Message } from 'amqplib';
 import type { ParsedInput } from '../../contract/index.ts';
@@ -31,7 +31,7 @@ type Source = QueueAddress & { masks?: Masks };
 
 /** Of the body as it is shown. That of the stored one would confirm a guess at a masked field. */
 function digestOf(body: Buffer): string {
-  return createHash('sha256').update(body).digest('hex');
+  return hash('sha256', body);
 }
 
 function describe(message: Message, { queue, masks = NO_MASKS }: Source): RabbitMessage {
@@ -49,7 +49,11 @@ function describe(message: Message, { queue, masks = NO_MASKS }: Source): Rabbit
   };
 }
 
-/** Whole bodies count towards a page's size, since RabbitMQ cannot send part of one. Headers count as shown. */
+function jsonBytes(shown: object): number {
+  return Buffer.byteLength(JSON.stringify(shown));
+}
+
+/** All counts as it is shown, but a body for no less than its whole size, since RabbitMQ cannot send part of one. */
 async function pageFrom(
   source: Source & { limit: number },
   walk: (visit: Visit) => Promise<Stop>,
@@ -58,7 +62,7 @@ async function pageFrom(
   let size = 0;
   const stoppedBy = await walk((message) => {
     const item = describe(message, source);
-    size += message.content.length + JSON.stringify(item.headers).length;
+    size += Math.max(message.content.length, jsonBytes(item.body)) + jsonBytes(item.headers);
     if (items.push(item) === source.limit) return 'limit';
     return size >= PAGE_BYTES ? 'size' : undefined;
   });
