@@ -2,9 +2,9 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { runCommand } from '../harness/cli.ts';
+import { adminEnv, runCommand } from '../harness/cli.ts';
 import { type Headgate, problemOf, startHeadgate, withToken } from '../harness/headgate.ts';
-import { headgateAt, onBothDatabases } from '../store/databases.ts';
+import { headgateAt, onBothDatabases } from '../support/installations.ts';
 
 /** Names that YAML would read as something else, an expired rule, a disabled user and rules spelt loosely. */
 const FILE = {
@@ -131,7 +131,7 @@ describe('on one server', () => {
 
   test('the commands export, plan and apply, and refuse a plan that is out of date', async () => {
     const path = join(headgate.directory, 'access.yaml');
-    const env = { HEADGATE_URL: headgate.url, HEADGATE_TOKEN: headgate.adminToken };
+    const env = adminEnv(headgate);
     const access = (...args: string[]) => runCommand(['access', ...args], { env });
     const apply = (...args: string[]) => access('apply', '--file', path, ...args);
 

@@ -2,31 +2,24 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import type { AlertRule } from '../../src/contract/alerts.ts';
 import { type AlertRow, advance, roundOf } from '../../src/operations/handlers/alerts/advance.ts';
 import { watch } from '../harness/alerts.ts';
-import { type Headgate, problemOf, startNode, withToken } from '../harness/headgate.ts';
+import { addConnection, type Headgate, problemOf, withToken } from '../harness/headgate.ts';
 import { startMemcached, stored } from '../harness/memcached.ts';
-import { startReceiver } from '../harness/receivers.ts';
 import { startRedis } from '../harness/redis.ts';
 import { memcachedSamples } from '../memcached/samples.ts';
 import { redisSamples } from '../redis/samples.ts';
 import { rocketmqSamples } from '../rocketmq/samples.ts';
-import { headgateAt, installationAt, onBothDatabases } from '../store/databases.ts';
-import { startCountingStandIn } from './stand-in.ts';
+import { headgateAt, installationAt, nodeAt, onBothDatabases } from '../support/installations.ts';
+import { webhookFor } from '../support/receivers.ts';
+import { countingStandIn } from '../support/stand-ins.ts';
 
 async function deadBroker(headgate: Headgate, name = 'dead') {
-  const broker = await startCountingStandIn();
-  onTestFinished(broker.stop);
+  const broker = await countingStandIn();
   await headgate.addKafka(name, broker.address);
   return broker;
 }
 
 async function paged({ admin, runJob }: Headgate) {
-  const receiver = await startReceiver();
-  onTestFinished(receiver.stop);
-  await admin('integrations.create', {
-    name: 'pager',
-    carries: ['alerts'],
-    destination: { kind: 'webhook', url: receiver.url },
-  });
+  const receiver = await webhookFor(admin, 'alerts');
   return () => runJob('integrations.deliver').then(() => receiver.calls.map(({ body }) => JSON.parse(body).title));
 }
 
@@ -34,8 +27,7 @@ onBothDatabases((fresh) => {
   test('two nodes that evaluate at once raise one alert, which a responder closes for good', async () => {
     const location = await fresh();
     const headgate = await headgateAt(location);
-    const other = await startNode(location);
-    onTestFinished(other.stop);
+    const other = await nodeAt(location);
     const titles = await paged(headgate);
     await deadBroker(headgate);
     const runJob = async (job: string) => void (await Promise.all([headgate.runJob(job), other.runJob(job)]));
@@ -105,14 +97,8 @@ test('a burst of refusals, a break-glass key and a broken trail each raise an al
   expect(await refusals()).toMatchObject([{ value: 3 }]);
 
   const application = { connection: 'rocket', application: 'billing' };
-  await admin('environments.create', { environment: 'staging' });
-  const broker = await startCountingStandIn();
-  onTestFinished(broker.stop);
-  await admin('connections.create', {
-    name: 'rocket',
-    environment: 'staging',
-    endpoint: rocketmqSamples.endpointAt(broker.address),
-  });
+  const broker = await countingStandIn();
+  await addConnection(admin, 'rocket', rocketmqSamples.endpointAt(broker.address));
   await admin('applications.create', application);
   const breakGlass = await watch(headgate, { name: 'Glass', measure: 'breakGlass' });
   await admin('applications.breakGlass', { ...application, minutes: 5, reason: 'outage' });
@@ -137,18 +123,8 @@ test('evictions in Redis and Memcached raise alerts, which resolve when they sto
   ]);
   onTestFinished(redis.stop);
   onTestFinished(memcached.stop);
-  const environment = 'staging';
-  await headgate.admin('environments.create', { environment });
-  await headgate.admin('connections.create', {
-    name: 'redis',
-    environment,
-    endpoint: redisSamples.endpointAt(redis.address),
-  });
-  await headgate.admin('connections.create', {
-    name: 'memcached',
-    environment,
-    endpoint: memcachedSamples.endpointAt(memcached.address),
-  });
+  await addConnection(headgate.admin, 'redis', redisSamples.endpointAt(redis.address));
+  await addConnection(headgate.admin, 'memcached', memcachedSamples.endpointAt(memcached.address));
   const evaluate = await watch(headgate, { name: 'Evicting', measure: 'evictions' });
   const states = async () => Object.fromEntries((await evaluate()).map(({ connection, state }) => [connection, state]));
   expect(await states()).toEqual({});

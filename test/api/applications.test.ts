@@ -1,5 +1,3 @@
-import { readdir, readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { loadSecrets } from '../../src/applications/secrets.ts';
 import type { Call } from '../../src/contract/client.ts';
@@ -7,20 +5,14 @@ import { openInstallation } from '../../src/operations/installation.ts';
 import { type HourlyTraffic, OTHER } from '../../src/traffic/model.ts';
 import { addTraffic, noteKeyUse } from '../../src/traffic/write.ts';
 import { entry, trafficRow } from '../harness/applications.ts';
-import { runCommand } from '../harness/cli.ts';
-import { type Headgate, problemOf, startHeadgate, withToken } from '../harness/headgate.ts';
-import { headgateAt, installationAt, onBothDatabases } from '../store/databases.ts';
+import { adminEnv, runCommand } from '../harness/cli.ts';
+import { addConnection, type Headgate, problemOf, startHeadgate, withToken } from '../harness/headgate.ts';
+import { headgateAt, installationAt, onBothDatabases } from '../support/installations.ts';
+import { allThatIsKept, lastEvent } from '../support/records.ts';
 
 const connection = 'mq';
 /** Nothing here reaches a broker. */
 const endpoint = { platform: 'rocketmq' as const, settings: { nameServers: ['127.0.0.1:1'] } };
-
-async function connect(admin: Call, name = connection, environment = 'staging') {
-  await admin('environments.create', { environment });
-  await admin('connections.create', { name, environment, endpoint });
-}
-
-const lastEvent = async (admin: Call, operation: string) => (await admin('audit.search', { operation })).items[0];
 
 onBothDatabases((fresh) => {
   test('a key is issued, rotated, rolled back, finalized and revoked, and each step is recorded whole', async () => {
@@ -30,7 +22,7 @@ onBothDatabases((fresh) => {
     const on = { connection, application: 'checkout' };
     const secrets = async () => Object.fromEntries(await loadSecrets(store.db, rootKey, connection));
     const states = async () => (await admin('applications.get', on)).keys.map(({ state }) => state);
-    await connect(admin);
+    await addConnection(admin, connection, endpoint);
     await admin('teams.create', { team: 'shop' });
     await admin('applications.create', { ...on, team: 'shop', entries: [entry('Allow Pub Topic:orders-*')] });
     const first = await admin('applications.issueKey', on);
@@ -57,7 +49,7 @@ onBothDatabases((fresh) => {
     await admin('applications.setKey', { ...current, disabled: false });
     await admin('applications.finalizeRotation', old);
     expect(await secrets()).toEqual({ [second.accessKey]: second.secretKey });
-    expect(await lastEvent(admin, 'applications.finalizeRotation')).toMatchObject({
+    expect(await lastEvent({ admin }, 'applications.finalizeRotation')).toMatchObject({
       before: { applications: [{ keys: [{ replacedBy: second.accessKey }, {}] }] },
       after: { applications: [{ name: 'checkout', team: 'shop', keys: [{ accessKey: second.accessKey }] }] },
     });
@@ -67,7 +59,7 @@ onBothDatabases((fresh) => {
     expect((await admin('applications.list', { search: second.accessKey })).items).toMatchObject([{ workingKeys: 1 }]);
 
     await admin('teams.delete', { team: 'shop' });
-    const disowned = await lastEvent(admin, 'teams.delete');
+    const disowned = await lastEvent({ admin }, 'teams.delete');
     expect(disowned?.before).toMatchObject({ teams: [{ name: 'shop' }], applications: [{ team: 'shop' }] });
     expect(disowned?.after).toEqual({ applications: [expect.not.objectContaining({ team: 'shop' })] });
     expect((await problemOf(admin('connections.delete', { connection }))).message).toContain('has applications');
@@ -94,8 +86,8 @@ describe('on one server', () => {
   beforeAll(async () => {
     headgate = await startHeadgate();
     admin = headgate.admin;
-    await connect(admin);
-    await connect(admin, 'mq-prod', 'production');
+    await addConnection(admin, connection, endpoint);
+    await addConnection(admin, 'mq-prod', endpoint, 'production');
     const account = await headgate.addUser('limited', {
       assignments: [{ role: 'Operator', environment: 'staging' }],
       permissions: [{ effect: 'deny', permission: 'messages.read' }],
@@ -144,7 +136,7 @@ describe('on one server', () => {
       expect(await problemOf(attempt()), String(attempt)).toMatchObject({ code: 'exceeds_own_access' });
     }
     expect(await admin('applications.get', on)).toEqual(before);
-    expect(await lastEvent(admin, 'applications.breakGlass')).toMatchObject({ outcome: 'refused' });
+    expect(await lastEvent({ admin }, 'applications.breakGlass')).toMatchObject({ outcome: 'refused' });
     expect((await limited('applications.get', on)).actions.handOutKey.why).toContain('messages.read');
 
     await limited('applications.finalizeRotation', retiring);
@@ -264,7 +256,10 @@ describe('on one server', () => {
       expect(problem).toMatchObject({ code: 'invalid_input' });
     }
     const { accessKey, validUntil = '' } = await admin('applications.breakGlass', { ...on, minutes: 240 });
-    expect(await lastEvent(admin, 'applications.breakGlass')).toMatchObject({ outcome: 'success', reason: 'outage' });
+    expect(await lastEvent({ admin }, 'applications.breakGlass')).toMatchObject({
+      outcome: 'success',
+      reason: 'outage',
+    });
     expect(await problemOf(admin('applications.rotateKey', { ...on, accessKey }))).toMatchObject({ code: 'conflict' });
     expect(await problemOf(admin('applications.breakGlass', on))).toMatchObject({ code: 'conflict' });
 
@@ -281,7 +276,7 @@ describe('on one server', () => {
 
   test('the command holds back a change that would have refused traffic', async () => {
     const on = await create('scripted', ['Allow Pub Topic:*'], [{ resource: 'Topic:orders' }]);
-    const env = { HEADGATE_URL: headgate.url, HEADGATE_TOKEN: headgate.adminToken, HEADGATE_CONNECTION: connection };
+    const env = adminEnv(headgate, connection);
     const command = (line: string) => runCommand(['applications', ...line.split(' ')], { env });
     const [held, issued] = await Promise.all([
       command('acl deny scripted pub Topic:orders'),
@@ -312,12 +307,8 @@ describe('on one server', () => {
       await problemOf(limited('applications.revokeKey', { ...pasted, connection: 'mq-prod' })),
       await admin('audit.search', { limit: 500 }),
     ];
-    const names = await readdir(headgate.directory, { recursive: true, withFileTypes: true });
-    const files = names
-      .filter((file) => file.isFile())
-      .map((file) => readFile(join(file.parentPath, file.name), 'latin1'));
-    const stored = (await Promise.all(files)).join();
-    const everywhere = JSON.stringify(answers) + headgate.log() + stored;
+    const stored = await allThatIsKept(headgate);
+    const everywhere = JSON.stringify(answers) + stored;
 
     for (const { accessKey, secretKey } of [first, second, third]) {
       expect(stored.includes(accessKey)).toBe(true);

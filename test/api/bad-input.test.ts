@@ -1,13 +1,11 @@
-import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { type Headgate, problemOf, startHeadgate, startNode, withToken } from '../harness/headgate.ts';
 import { scratchDirectory } from '../harness/servers.ts';
+import { MIB } from '../support/limits.ts';
+import { standInHttp } from '../support/stand-ins.ts';
 
-const MIB = 1024 * 1024;
 let headgate: Headgate;
 beforeAll(async () => {
   headgate = await startHeadgate();
@@ -136,10 +134,8 @@ test("the console's files and pages are served, and a stranger who asks for a mi
 });
 
 test("a proxy's page does not pass for an answer", async () => {
-  const proxy = createServer((_, response) => response.setHeader('content-type', 'text/html').end('<p>Sign in'));
-  await once(proxy.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void proxy.close());
-  const call = withToken(`http://127.0.0.1:${(proxy.address() as AddressInfo).port}`, 'hgt_any');
+  const proxy = await standInHttp((_, response) => response.setHeader('content-type', 'text/html').end('<p>Sign in'));
+  const call = withToken(proxy, 'hgt_any');
   expect((await problemOf(call('users.list', {}))).message).toBe(
     'Something other than Headgate answered, with HTTP 200.',
   );

@@ -1,13 +1,13 @@
 import { once } from 'node:events';
-import { readdir, readFile } from 'node:fs/promises';
 import { request } from 'node:http';
-import { join } from 'node:path';
 import { sql } from 'kysely';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { generateRootKey } from '../../src/secrets/root-key.ts';
-import { problemOf, startNode, withToken } from '../harness/headgate.ts';
-import { headgateAt, installationAt, onBothDatabases } from '../store/databases.ts';
-import { startCountingStandIn } from './stand-in.ts';
+import { addConnection, problemOf, withToken } from '../harness/headgate.ts';
+import { headgateAt, installationAt, nodeAt, onBothDatabases } from '../support/installations.ts';
+import { allThatIsKept } from '../support/records.ts';
+import { countingStandIn } from '../support/stand-ins.ts';
+import { PATIENTLY } from '../support/waiting.ts';
 
 const SECRET = 'planted-broker-password';
 const endpoint = (address: string, secrets: object = { password: SECRET }) => ({
@@ -16,18 +16,12 @@ const endpoint = (address: string, secrets: object = { password: SECRET }) => ({
   secrets,
 });
 
-async function standIn() {
-  const broker = await startCountingStandIn();
-  onTestFinished(broker.stop);
-  return broker;
-}
-
 onBothDatabases((fresh) => {
   test('a stored credential is never shown, and follows no edited host', async () => {
-    const [location, first, second] = [await fresh(), await standIn(), await standIn()];
-    const { admin, log } = await headgateAt(location);
-    await admin('environments.create', { environment: 'staging' });
-    await admin('connections.create', { name: 'kafka', environment: 'staging', endpoint: endpoint(first.address) });
+    const [location, first, second] = [await fresh(), await countingStandIn(), await countingStandIn()];
+    const headgate = await headgateAt(location);
+    const { admin } = headgate;
+    await addConnection(admin, 'kafka', endpoint(first.address));
     const shown = await admin('connections.get', { connection: 'kafka' });
     expect(shown.storedSecrets).toEqual(['password']);
 
@@ -52,13 +46,12 @@ onBothDatabases((fresh) => {
     );
     expect(second.calls()).toBe(0);
 
-    const names = (await readdir(location.directory)).filter((name) => !name.endsWith('.tmp'));
-    const files = await Promise.all(names.map((name) => readFile(join(location.directory, name), 'latin1')));
-    expect(JSON.stringify([shown, dead, rows, files, log(), await admin('audit.search', {})])).not.toContain(SECRET);
+    const kept = await allThatIsKept(headgate);
+    expect(JSON.stringify([shown, dead, rows, kept, await admin('audit.search', {})])).not.toContain(SECRET);
   });
 
   test('what cannot be audited gets 503, reaches no broker and changes nothing, and then works again', async () => {
-    const [location, broker] = [await fresh(), await standIn()];
+    const [location, broker] = [await fresh(), await countingStandIn()];
     const { admin, addKafka, url } = await headgateAt(location);
     await addKafka('kafka', broker.address);
     const { store } = await installationAt(location);
@@ -83,8 +76,7 @@ onBothDatabases((fresh) => {
     const { token, call } = await addUser('ana');
     // The first use of a token is noted, and two SQLite writers in one process would block each other.
     await call('access.mine', {});
-    const other = await startNode(location);
-    onTestFinished(other.stop);
+    const other = await nodeAt(location);
     const rules = { assignments: [{ role: 'Viewer' }] };
     for (let round = 0; round < 5; round++) {
       await admin('users.changeRules', { user: 'ana', add: rules });
@@ -96,7 +88,7 @@ onBothDatabases((fresh) => {
 });
 
 test('guardrails follow the decision, are recorded, and reach no broker', async () => {
-  const broker = await standIn();
+  const broker = await countingStandIn();
   const { admin, addKafka, addUser } = await headgateAt();
   await addKafka('kafka', broker.address, 'production');
   const viewer = await addUser('viewer', { assignments: [{ role: 'Viewer' }] });
@@ -188,14 +180,14 @@ test('managing one connection is enough to edit it, and deleting it takes its en
 });
 
 test('a token that is revoked while its body is on the way reaches no broker', async () => {
-  const broker = await standIn();
+  const broker = await countingStandIn();
   const { admin, addKafka, url } = await headgateAt();
   await addKafka('kafka', broker.address);
   const { id, secret } = await admin('tokens.create', { name: 'slow' });
   const headers = { authorization: `Bearer ${secret}`, 'content-type': 'application/json' };
   const slow = request(`${url}/api/kafka/topics/create`, { method: 'POST', headers });
   slow.flushHeaders();
-  await vi.waitUntil(async () => (await admin('tokens.list', {})).items[0].lastUsedAt, { timeout: 20_000 });
+  await vi.waitUntil(async () => (await admin('tokens.list', {})).items[0].lastUsedAt, PATIENTLY);
   await admin('tokens.revoke', { id });
   const [response] = await once(slow.end(JSON.stringify({ connection: 'kafka', topic: 't' })), 'response');
   expect([response.resume().statusCode, broker.calls()]).toEqual([401, 0]);

@@ -1,10 +1,9 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import type { Call } from '../../src/contract/client.ts';
 import { choosePassword, type Headgate, problemOf, type Rules, startHeadgate } from '../harness/headgate.ts';
-import { headgateAt, onBothDatabases } from '../store/databases.ts';
+import { headgateAt, onBothDatabases } from '../support/installations.ts';
+import { holding } from '../support/rules.ts';
 
-const allow = (...names: string[]) =>
-  ({ permissions: names.map((permission) => ({ effect: 'allow', permission })) }) as Rules;
 const grant = (effect: string, pattern: string, more = {}) =>
   ({ effect, resource: 'topic', pattern, operations: ['consume'], ...more }) as const;
 const role = (name: string): Rules => ({ assignments: [{ role: name }] });
@@ -22,7 +21,7 @@ describe('someone who manages everything but may read no message', () => {
     await addKafka('prod', '127.0.0.1:1', 'production');
     await addKafka('fenced', '127.0.0.1:1', 'staging');
     const manages = ['users', 'teams', 'roles', 'environments', 'connections'].map((area) => `${area}.manage`);
-    manager = (await addUser('manager', allow(...manages, 'connections.view', 'kafka.view'))).call;
+    manager = (await addUser('manager', holding(...manages, 'connections.view', 'kafka.view'))).call;
     await addUser('plain');
     await addUser('reader', { ...role('Viewer'), ...blindOnOne });
     await addUser('dormant', role('Viewer'));
@@ -37,7 +36,7 @@ describe('someone who manages everything but may read no message', () => {
   afterAll(() => headgate.stop());
 
   const routes: [string, string, object][] = [
-    ['giving themselves a permission', 'users.changeRules', { user: 'manager', add: allow('messages.read') }],
+    ['giving themselves a permission', 'users.changeRules', { user: 'manager', add: holding('messages.read') }],
     ['granting to another', 'users.changeRules', { user: 'plain', add: { grants: [grant('allow', 'x')] } }],
     ['lifting a deny', 'users.changeRules', { user: 'reader', remove: blindOnOne }],
     ['enabling a user', 'users.update', { user: 'dormant', disabled: false }],
@@ -81,7 +80,7 @@ describe('someone who manages everything but may read no message', () => {
 
   test('may do what hands out no more than they hold', async () => {
     await manager('users.create', { user: 'newcomer' });
-    await manager('users.changeRules', { user: 'newcomer', add: allow('connections.view') });
+    await manager('users.changeRules', { user: 'newcomer', add: holding('connections.view') });
     await manager('teams.update', { team: 'blind', addMembers: ['newcomer'] });
     await manager('connections.create', { name: 'more', environment: 'production', endpoint: endpoint('127.0.0.1:1') });
     await manager('connections.delete', { connection: 'more' });
@@ -98,7 +97,7 @@ describe('someone who manages everything but may read no message', () => {
 test('a refusal offers the deny that would make the change allowed', async () => {
   const { addUser } = await headgateAt();
   const lead = await addUser('lead', {
-    ...allow('users.manage'),
+    ...holding('users.manage'),
     grants: [grant('allow', 'pay.*'), grant('deny', 'pay.card.*')],
   } as Rules);
   await addUser('member');

@@ -9,7 +9,7 @@ import type { Input } from '../../src/contract/index.ts';
 import { checkPack } from '../../src/evidence/check-pack.ts';
 import { readCheckpoint, readKey } from '../../src/evidence/trusted.ts';
 import { type Installation, openInstallation } from '../../src/operations/installation.ts';
-import { runCommand } from '../harness/cli.ts';
+import { adminEnv, runCommand } from '../harness/cli.ts';
 import { type Headgate, problemOf, startHeadgate } from '../harness/headgate.ts';
 import { program, run } from '../harness/install.ts';
 import { scratchDirectory } from '../harness/servers.ts';
@@ -168,7 +168,7 @@ test("Go's note and tlog accept a pack's checkpoint and proofs, and refuse an ed
 });
 
 test('the commands exit with 0, 1 and 2; a broken trail is verified, and releases nothing', async () => {
-  const env = { HEADGATE_URL: headgate.url, HEADGATE_TOKEN: headgate.adminToken };
+  const env = adminEnv(headgate);
   const out = join(headgate.directory, 'march.zip');
   const exported = await runCommand(
     ['evidence', 'export', '--out', out, '--from', '2020-03-10', '--to', '2020-03-20'],

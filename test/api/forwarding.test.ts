@@ -1,12 +1,14 @@
 import { appendFile, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { afterEach, expect, inject, onTestFinished, test, vi } from 'vitest';
+import { expect, inject, test } from 'vitest';
 import { naiveRoot } from '../audit/naive-tree.ts';
-import { startNode, withToken } from '../harness/headgate.ts';
+import { withToken } from '../harness/headgate.ts';
 import { freshDatabase } from '../harness/postgres.ts';
-import { startReceiver } from '../harness/receivers.ts';
-import { scratchDirectory } from '../harness/servers.ts';
-import { headgateAt, installationAt, onBothDatabases } from '../store/databases.ts';
+import { skipAhead } from '../support/clock.ts';
+import { headgateAt, installationAt, nodeAt, onBothDatabases } from '../support/installations.ts';
+import { webhookFor } from '../support/receivers.ts';
+import { scratch } from '../support/scratch.ts';
+import { PATIENTLY } from '../support/waiting.ts';
 
 const JOB = 'integrations.deliver';
 const filler = (reason: string) =>
@@ -18,7 +20,6 @@ const filler = (reason: string) =>
     outcome: 'success',
     reason,
   }) as const;
-afterEach(() => void vi.useRealTimers());
 
 /** As a receiver would: the events are whole and in order, and the last checkpoint covers exactly them. */
 function expectWholeTrail(text: string, checkpoint: string) {
@@ -33,11 +34,8 @@ function expectWholeTrail(text: string, checkpoint: string) {
 onBothDatabases((fresh) => {
   test('a receiver that is down for a minute, across a restart, loses no event', async () => {
     const location = await fresh();
-    const receiver = await startReceiver();
-    onTestFinished(receiver.stop);
     const first = await headgateAt(location);
-    const destination = { kind: 'webhook', url: receiver.url } as const;
-    await first.admin('integrations.create', { name: 'siem', carries: ['audit'], destination });
+    const receiver = await webhookFor(first.admin, 'audit');
     await first.runJob(JOB);
 
     await receiver.stop();
@@ -45,9 +43,8 @@ onBothDatabases((fresh) => {
     const reasons = [...Array(600).fill('small'), 'large'.repeat(200_000), 'small'];
     await Promise.all(reasons.map((reason) => trail.append(filler(reason))));
     await close();
-    vi.useFakeTimers({ toFake: ['Date'], shouldAdvanceTime: true });
     for (let second = 0; second < 60; second += 10) {
-      vi.setSystemTime(Date.now() + 10_000);
+      skipAhead(10_000);
       await first.runJob(JOB);
     }
     const failing = { backlog: reasons.length, error: expect.stringContaining('refused the connection') };
@@ -55,10 +52,9 @@ onBothDatabases((fresh) => {
     await first.stop();
 
     await receiver.restart();
-    const second = await startNode(location);
-    onTestFinished(second.stop);
+    const second = await nodeAt(location);
     const admin = withToken(second.url, first.adminToken);
-    vi.setSystemTime(Date.now() + 60_000);
+    skipAhead(60_000);
     while ((await admin('integrations.list', {})).items[0].backlog > 0) await second.runJob(JOB);
     expectWholeTrail(receiver.calls.map(({ body }) => body).join(''), (await admin('audit.checkpoint', {})).checkpoint);
     expect(
@@ -68,27 +64,19 @@ onBothDatabases((fresh) => {
 });
 
 test('of two nodes one forwards, and the other takes over when it stops', async () => {
-  const scratch = await scratchDirectory('nodes');
-  onTestFinished(scratch.remove);
+  const directory = await scratch();
   const location = {
-    directory: scratch.path,
+    directory,
     databaseUrl: await freshDatabase(inject('postgresUrl')),
     scheduling: true,
   };
-  const receiver = await startReceiver();
-  onTestFinished(receiver.stop);
   const first = await headgateAt(location);
-  const second = await startNode(location);
-  onTestFinished(second.stop);
+  const second = await nodeAt(location);
   const admin = withToken(second.url, first.adminToken);
   const caughtUp = () =>
-    expect.poll(async () => (await admin('integrations.list', {})).items[0].backlog, { timeout: 50_000 }).toBe(0);
+    expect.poll(async () => (await admin('integrations.list', {})).items[0].backlog, PATIENTLY).toBe(0);
 
-  await admin('integrations.create', {
-    name: 'siem',
-    carries: ['audit'],
-    destination: { kind: 'webhook', url: receiver.url },
-  });
+  const receiver = await webhookFor(admin, 'audit');
   await caughtUp();
   await first.stop();
   await admin('environments.create', { environment: 'later' });
@@ -110,14 +98,8 @@ test('files stay under the data directory, and a line that a crash cut spoils no
 });
 
 test('after a cut tail, forwarding goes back to the recorded break', async () => {
-  const receiver = await startReceiver();
-  onTestFinished(receiver.stop);
   const { admin, directory, runJob } = await headgateAt();
-  await admin('integrations.create', {
-    name: 'siem',
-    carries: ['audit'],
-    destination: { kind: 'webhook', url: receiver.url },
-  });
+  const receiver = await webhookFor(admin, 'audit');
   const { size } = await admin('audit.checkpoint', {});
   for (const environment of ['one', 'two', 'three']) await admin('environments.create', { environment });
   await runJob(JOB);

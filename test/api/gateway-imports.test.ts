@@ -3,11 +3,12 @@ import Sqlite from 'better-sqlite3';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import type { Entry } from '../../src/contract/application-fields.ts';
 import { decodeSavedText } from '../../src/contract/saved-text.ts';
+import { maintenanceBy } from '../auth/maintenance-support.ts';
 import { entry } from '../harness/applications.ts';
-import { makeCertificates } from '../harness/certificates.ts';
-import { type Account, type Headgate, problemOf, startHeadgate } from '../harness/headgate.ts';
-import { aclFiles, addRocketMq, allThatIsKept, maintenanceBy } from '../harness/rocketmq-store-gateway.ts';
-import { scratchDirectory } from '../harness/servers.ts';
+import { freshCertificates } from '../harness/certificates.ts';
+import { type Account, codeOf, type Headgate, problemOf, startHeadgate } from '../harness/headgate.ts';
+import { allThatIsKept } from '../support/records.ts';
+import { aclFiles, addRocketMq } from '../support/store-gateway.ts';
 
 const connection = 'mq';
 const SHOP = { shop: { topicPerms: ['orders=PUB'] } };
@@ -131,7 +132,6 @@ describe('an import', () => {
   });
 
   test('meets the guardrails, as settings do', async () => {
-    const codeOf = async (call: Promise<unknown>) => (await problemOf(call)).code;
     await headgate.admin('environments.update', { environment: 'staging', guarded: true, readOnly: true });
     expect(await codeOf(gateway.import(SHOP))).toBe('read_only');
     expect(await codeOf(gateway.configure({ whitelist: ['10.9.9.9'], reason: 'a move' }))).toBe('read_only');
@@ -249,8 +249,7 @@ describe('settings', () => {
 });
 
 test('no secret is in a log, an event or the database file', async () => {
-  const scratch = await scratchDirectory('certificates');
-  const { server } = await makeCertificates(scratch.path).finally(scratch.remove);
+  const { server } = await freshCertificates();
   await gateway.configure({ tlsCertificate: server.certificate, tlsKey: server.key });
   await gateway.configure({ listen: '0.0.0.0:19876' });
   const kept = (await allThatIsKept(headgate)) + JSON.stringify(await headgate.admin('gateways.get', { connection }));

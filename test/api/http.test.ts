@@ -1,22 +1,13 @@
-import { once } from 'node:events';
-import { createServer, type RequestListener } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { expect, onTestFinished, test } from 'vitest';
+import type { RequestListener } from 'node:http';
+import { expect, test } from 'vitest';
 import { httpClient, parseExactly, path } from '../../src/brokers/http.ts';
 import { masked } from '../../src/brokers/masking.ts';
 import { MASK } from '../../src/contract/fields.ts';
-import { startCountingStandIn } from './stand-in.ts';
+import { countingStandIn, standInHttp } from '../support/stand-ins.ts';
 
 /** A stand-in for a management API that misbehaves. */
 async function standIn(listener: RequestListener) {
-  const server = createServer(listener).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => void server.close());
-  return httpClient(
-    'The API',
-    { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/base/`, username: 'u' },
-    'secret',
-  );
+  return httpClient('The API', { url: `${await standInHttp(listener)}/base/`, username: 'u' }, 'secret');
 }
 
 test('a name is one segment, whatever it holds', async () => {
@@ -26,8 +17,7 @@ test('a name is one segment, whatever it holds', async () => {
 });
 
 test('a redirect is not followed, so a second server gets no secret', async () => {
-  const second = await startCountingStandIn();
-  onTestFinished(second.stop);
+  const second = await countingStandIn();
   const http = await standIn((_, response) => response.writeHead(307, { location: `http://${second.address}/` }).end());
   await expect(http({ method: 'GET', path: '/' })).rejects.toThrow('never followed');
   expect(second.calls()).toBe(0);

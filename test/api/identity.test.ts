@@ -1,16 +1,10 @@
-import { readdir, readFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
+import { HOUR_MS } from '../../src/time.ts';
 import { choosePassword, PASSWORD, problemOf, signIn, withToken } from '../harness/headgate.ts';
-import { headgateAt, onBothDatabases } from '../store/databases.ts';
-
-const HOUR = 3_600_000;
-const VIEWER = { assignments: [{ role: 'Viewer' }] };
-
-function skipAhead(ms: number) {
-  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + ms, shouldAdvanceTime: true });
-  onTestFinished(() => void vi.useRealTimers());
-}
+import { skipAhead } from '../support/clock.ts';
+import { headgateAt, onBothDatabases } from '../support/installations.ts';
+import { allThatIsKept } from '../support/records.ts';
+import { VIEWER } from '../support/rules.ts';
 
 function post(url: string, headers: object, body: object = {}) {
   return fetch(url, {
@@ -86,7 +80,7 @@ onBothDatabases((fresh) => {
 
   test('what a token issued ends with it', async () => {
     const { admin, url } = await headgateAt(await fresh());
-    const expiresAt = new Date(Date.now() + HOUR).toISOString();
+    const expiresAt = new Date(Date.now() + HOUR_MS).toISOString();
     const leaked = await admin('tokens.create', { name: 'leaked', expiresAt });
     const child = await withToken(url, leaked.secret)('tokens.create', { name: 'child' });
     const grandchild = await withToken(url, child.secret)('tokens.create', { name: 'grandchild' });
@@ -127,14 +121,14 @@ onBothDatabases((fresh) => {
     const session = await signIn(url, 'ana');
     const short = await ana.call('tokens.create', {
       name: 'short',
-      expiresAt: new Date(Date.now() + HOUR).toISOString(),
+      expiresAt: new Date(Date.now() + HOUR_MS).toISOString(),
     });
     const revoked = await ana.call('tokens.create', { name: 'revoked' });
     expect((await problemOf(admin('tokens.revoke', { id: revoked.id }))).code).toBe('not_found');
     await ana.call('tokens.revoke', { id: revoked.id });
     expect((await withToken(url, revoked.secret)('session.get', {})).me).toBeNull();
     expect((await withToken(url, short.secret)('session.get', {})).me?.name).toBe('ana');
-    skipAhead(8.1 * HOUR);
+    skipAhead(8.1 * HOUR_MS);
     expect((await withToken(url, short.secret)('session.get', {})).me).toBeNull();
     expect((await session.call('session.get', {})).me).toBeNull();
     expect((await ana.call('tokens.list', {})).items.map(({ name }) => name)).toEqual(['test']);
@@ -146,10 +140,13 @@ test('a wrong password, an unknown name and a disabled account get one answer, t
   await addUser('ana');
   const wrong = await problemOf(signIn(url, 'ana', 'wrong'));
   expect((await problemOf(signIn(url, 'typed-my-password-here', 'wrong'))).message).toBe(wrong.message);
+  await addUser('disabled');
+  await admin('users.update', { user: 'disabled', disabled: true });
+  expect((await problemOf(signIn(url, 'disabled'))).message).toBe(wrong.message);
   const guesses = await Promise.all(Array.from({ length: 7 }, () => problemOf(signIn(url, 'ana', 'wrong'))));
   expect(guesses.filter(({ status }) => status === 429)).toHaveLength(3);
   const { items } = await admin('audit.search', { operation: 'session.signIn', outcome: 'refused' });
-  expect(items).toHaveLength(9);
+  expect(items).toHaveLength(10);
   expect(JSON.stringify(items)).not.toContain('typed-my-password');
   skipAhead(61_000);
   expect((await (await signIn(url, 'ana')).call('session.get', {})).me?.name).toBe('ana');
@@ -160,7 +157,7 @@ test('a session that is kept in use still ends after a day', async () => {
   await addUser('ana');
   const { call } = await signIn(url, 'ana');
   for (const hours of [7, 14, 21, 28]) {
-    skipAhead(7 * HOUR);
+    skipAhead(7 * HOUR_MS);
     expect((await call('session.get', {})).me !== null).toBe(hours < 24);
   }
 });
@@ -218,22 +215,20 @@ test('a narrowed token does only its part, and no token makes a wider or longer 
 
   const onOne = await narrowed({ connections: ['one'] });
   expect((await onOne('connections.list', {})).items.map(({ name }) => name)).toEqual(['one']);
-  const later = new Date(Date.now() + 90 * 24 * HOUR).toISOString();
+  const later = new Date(Date.now() + 90 * 24 * HOUR_MS).toISOString();
   expect((await problemOf(admin('tokens.create', { name: 'longer', expiresAt: later }))).message).toContain(
     'when the token that asks for it ends',
   );
 });
 
 test('no password, token, session or link is stored or logged', async () => {
-  const { admin, adminToken, adminLink, addUser, directory, log } = await headgateAt();
+  const headgate = await headgateAt();
+  const { admin, adminToken, adminLink, addUser } = headgate;
   const ana = await addUser('ana');
   const trail = JSON.stringify(await admin('audit.search', {}));
-  const files = (await readdir(directory)).filter((name) => name.startsWith('headgate.db'));
-  const stored = Buffer.concat(await Promise.all(files.map((name) => readFile(join(directory, name))))).toString(
-    'latin1',
-  );
+  const stored = await allThatIsKept(headgate);
   expect(stored).toContain('$argon2id$v=19$m=19456,t=2,p=1$');
   for (const secret of [PASSWORD, adminToken, adminLink.split('#')[1], ana.token, ana.headers.cookie.split('=')[1]]) {
-    expect([stored, trail, log()].some((text) => text.includes(secret))).toBe(false);
+    expect([stored, trail].some((text) => text.includes(secret))).toBe(false);
   }
 });

@@ -1,9 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
-import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { join } from 'node:path';
 import { afterAll, afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { type Notice, queueNotice } from '../../src/integrations/notices.ts';
 import { addressesOf, outboundFetch } from '../../src/integrations/outbound.ts';
@@ -11,7 +9,10 @@ import { openStore } from '../../src/store/store.ts';
 import { makeCertificates } from '../harness/certificates.ts';
 import { choosePassword, problemOf, startHeadgate } from '../harness/headgate.ts';
 import { type Receiver, startMailServer, startReceiver } from '../harness/receivers.ts';
-import { startCountingStandIn } from './stand-in.ts';
+import { skipAhead } from '../support/clock.ts';
+import { allThatIsKept } from '../support/records.ts';
+import { startCountingStandIn } from '../support/stand-ins.ts';
+import { PATIENTLY } from '../support/waiting.ts';
 
 const headgate = await startHeadgate();
 const { admin } = headgate;
@@ -38,7 +39,6 @@ beforeEach(async () => {
   mailServer.mails.length = 0;
 });
 afterEach(async () => {
-  vi.useRealTimers();
   await receiver.stop();
   for (const { name } of (await admin('integrations.list', {})).items) await admin('integrations.delete', { name });
 });
@@ -68,9 +68,9 @@ test('a receiver that hangs holds up no other, and gets its own notices once it 
   await add('quick', ['alerts'], webhook());
 
   const run = notify({ title: 'First' });
-  await expect.poll(() => [calls, receiver.calls.length], { timeout: 30_000 }).toEqual([1, 1]);
+  await expect.poll(() => [calls, receiver.calls.length], PATIENTLY).toEqual([1, 1]);
   await store.write((tx) => queueNotice(tx, { type: 'alert.fired', title: 'Second', facts: {}, path: '/alerts' }));
-  await expect.poll(() => receiver.calls.length, { timeout: 30_000 }).toBe(2);
+  await expect.poll(() => receiver.calls.length, PATIENTLY).toBe(2);
   expect(calls).toBe(1);
 
   held.abort();
@@ -97,13 +97,7 @@ test('a webhook is signed as Standard Webhooks describes, and no secret is shown
   });
 
   await add('mail', [], smtp);
-  const files = ['headgate.db', 'headgate.db-wal'].map((file) => readFile(join(headgate.directory, file), 'latin1'));
-  const everything = JSON.stringify([
-    await listed(),
-    await admin('audit.search', {}),
-    headgate.log(),
-    await Promise.all(files),
-  ]);
+  const everything = JSON.stringify([await listed(), await admin('audit.search', {}), await allThatIsKept(headgate)]);
   for (const secret of ['-marker', signingSecret]) expect(everything).not.toContain(secret);
 });
 
@@ -177,18 +171,17 @@ test("a person's text stays text in a chat and in a mail", async () => {
 
 test('notices wait for a receiver that is down and keep their order, and one that it rejects holds up no other', async () => {
   await add('hook', ['alerts'], webhook());
-  vi.useFakeTimers({ toFake: ['Date'], shouldAdvanceTime: true });
   receiver.answer.status = 400;
   await notify({ title: 'rejected' });
   receiver.answer.status = 503;
   for (const title of ['first', 'second']) {
-    vi.setSystemTime(Date.now() + 60_000);
+    skipAhead(60_000);
     await notify({ title });
   }
   expect(await listed()).toMatchObject([{ backlog: 2, error: `${receiver.url} answered with status 503.` }]);
 
   receiver.answer.status = 200;
-  vi.setSystemTime(Date.now() + 60_000);
+  skipAhead(60_000);
   await headgate.runJob('integrations.deliver');
   expect(receiver.calls.map(({ body }) => JSON.parse(body).title)).toEqual(['first', 'second']);
   expect(await listed()).toMatchObject([{ backlog: 0, error: null }]);

@@ -1,12 +1,14 @@
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import type { Input } from '../../src/contract/index.ts';
 import { TREATMENTS } from '../../src/operations/masking/treatments.ts';
-import { choosePassword, problemOf, type Rules, startHeadgate, withToken } from '../harness/headgate.ts';
-import { freePorts } from '../harness/servers.ts';
-import { onBothDatabases } from '../store/databases.ts';
+import { choosePassword, problemOf, startHeadgate, withToken } from '../harness/headgate.ts';
+import { deadAddress } from '../harness/servers.ts';
+import { onBothDatabases } from '../support/installations.ts';
+import { lastEvent } from '../support/records.ts';
+import { holding } from '../support/rules.ts';
 
 // Nothing listens there, so a read that masking lets through ends as `broker_unreachable`.
-const nowhere = `127.0.0.1:${(await freePorts('port')).port}`;
+const nowhere = await deadAddress();
 const connection = 'cache';
 const endpoint = { platform: 'memcached' as const, settings: { address: nowhere } };
 const one = { connection, name: 'people' };
@@ -25,10 +27,9 @@ onBothDatabases((fresh) => {
   test('each change is recorded, and a deleted team or connection leaves nothing to its namesake', async () => {
     const { admin, stop } = await started(await fresh());
     onTestFinished(stop);
-    const last = async (operation: string) => (await admin('audit.search', { operation })).items[0];
     const wider = { ...rule, fields: ['email', 'phone'] };
     await admin('masking.rules.update', wider);
-    expect(await last('masking.rules.update')).toMatchObject({
+    expect(await lastEvent({ admin }, 'masking.rules.update')).toMatchObject({
       before: { maskingRules: [rule] },
       after: { maskingRules: [wider] },
     });
@@ -37,14 +38,14 @@ onBothDatabases((fresh) => {
     await admin('teams.create', { team: 'privacy' });
     const closed = { ...wider, teams: [] };
     expect((await admin('masking.rules.list', {})).items).toEqual([closed]);
-    expect(await last('teams.delete')).toMatchObject({
+    expect(await lastEvent({ admin }, 'teams.delete')).toMatchObject({
       before: { maskingRules: [wider] },
       after: { maskingRules: [closed] },
     });
 
     await admin('connections.delete', { connection });
     expect((await admin('masking.rules.list', {})).items).toEqual([]);
-    expect(await last('connections.delete')).toMatchObject({ before: { maskingRules: [closed] } });
+    expect(await lastEvent({ admin }, 'connections.delete')).toMatchObject({ before: { maskingRules: [closed] } });
   });
 });
 
@@ -52,8 +53,6 @@ describe('on one server', async () => {
   const headgate = await started();
   const { admin } = headgate;
   afterAll(headgate.stop);
-  const holding = (...names: string[]) =>
-    ({ permissions: names.map((permission) => ({ effect: 'allow', permission })) }) as Rules;
   const manager = await headgate.addUser(
     'manager',
     holding('teams.view', 'teams.manage', 'users.view', 'users.manage', 'security.view'),

@@ -2,10 +2,11 @@ import { afterAll, expect, test } from 'vitest';
 import { traceOf } from '../../src/server/log.ts';
 import { PASSWORD, problemOf, signIn, startHeadgate, startNode } from '../harness/headgate.ts';
 import { startReceiver } from '../harness/receivers.ts';
-import { eventually } from '../harness/rocketmq-store-gateway.ts';
 import { LOOPBACK } from '../harness/servers.ts';
-import { headgateAt, installationAt } from '../store/databases.ts';
 import { edit } from '../store/evidence-support.ts';
+import { headgateAt, installationAt } from '../support/installations.ts';
+import { jsonLines } from '../support/records.ts';
+import { eventually } from '../support/waiting.ts';
 
 const headgate = await startHeadgate({
   metrics: { host: LOOPBACK, port: 0 },
@@ -21,11 +22,6 @@ const figure = (text: string, series: string) =>
     .split('\n')
     .filter((line) => line.startsWith(`headgate_${series} `))
     .map((line) => Number(line.split(' ').at(-1)))[0];
-const linesOf = (log: string) =>
-  log
-    .trimEnd()
-    .split('\n')
-    .map((line) => JSON.parse(line));
 const idOf = async (target: string, id: string) =>
   (await fetch(target, { headers: { 'x-request-id': id } })).headers.get('x-request-id');
 const UUID = /^[\da-f-]{36}$/;
@@ -67,7 +63,7 @@ test('metrics count what happens, and neither they nor the log hold what anyone 
   expect(backlog).toBeGreaterThan(0);
   expect(text).toMatch(/^process_resident_memory_bytes \d.*^nodejs_eventloop_lag_p99_seconds \d/ms);
 
-  expect(linesOf(headgate.log())).toContainEqual(
+  expect(jsonLines(headgate.log())).toContainEqual(
     expect.objectContaining({ operation: 'teams.create', outcome: 'conflict', status: 409, source: LOOPBACK }),
   );
   const links = [invitation.url, headgate.setupUrl ?? ''].map((link) => link.split('#')[1]);
@@ -91,7 +87,7 @@ test('a 500 or 503 names the id under which the log has its cause, once', async 
     const { status, message } = await problemOf(call);
     expect(message).not.toContain('no such');
     const id = /Request id: (\S+)$/.exec(message)?.[1];
-    const [line] = linesOf(headgate.log()).filter(({ requestId, level }) => requestId === id && level === 50);
+    const [line] = jsonLines(headgate.log()).filter(({ requestId, level }) => requestId === id && level === 50);
     expect(headgate.log().split(JSON.stringify(line.msg))).toHaveLength(2);
     return `${status} ${line.msg}`;
   };

@@ -3,10 +3,11 @@ import type { Application } from '../../src/applications/model.ts';
 import { saveApplications } from '../../src/applications/save.ts';
 import { createClient } from '../../src/contract/client.ts';
 import type { Location } from '../../src/operations/installation.ts';
-import { runCommand } from '../harness/cli.ts';
-import { choosePassword, problemOf, signIn, withToken } from '../harness/headgate.ts';
-import { headgateAt, installationAt, onBothDatabases } from '../store/databases.ts';
-import { startCountingStandIn } from './stand-in.ts';
+import { adminEnv, runCommand } from '../harness/cli.ts';
+import { addConnection, choosePassword, problemOf, signIn, withToken } from '../harness/headgate.ts';
+import { headgateAt, installationAt, onBothDatabases } from '../support/installations.ts';
+import { holding } from '../support/rules.ts';
+import { startCountingStandIn } from '../support/stand-ins.ts';
 
 const broker = await startCountingStandIn();
 afterAll(broker.stop);
@@ -34,15 +35,11 @@ onBothDatabases((fresh) => {
   test('offboarding ends every way in, keeps the denies, and leaves nothing to come back', async () => {
     const location = await fresh();
     const { admin, addUser, url, adminToken } = await headgateAt(location);
-    await admin('environments.create', { environment: 'staging' });
     const endpoint = { platform: 'rocketmq' as const, settings: { nameServers: [broker.address] } };
-    await admin('connections.create', { name: connection, environment: 'staging', endpoint });
-    const manages = (['users.manage', 'security.manage'] as const).map((permission) => ({
-      effect: 'allow' as const,
-      permission,
-    }));
-    const leaver = await addUser(user, { permissions: manages });
-    const clerk = await addUser('clerk', { permissions: manages });
+    await addConnection(admin, connection, endpoint);
+    const manages = holding('users.manage', 'security.manage');
+    const leaver = await addUser(user, manages);
+    const clerk = await addUser('clerk', manages);
     await admin('teams.create', { team: 'payments', members: [user] });
     await admin('teams.changeRules', {
       team: 'payments',
@@ -95,7 +92,7 @@ onBothDatabases((fresh) => {
 
     await saveKeys(location, billing('known-key', 'other-key'), billing('other-key'));
     const { stdout } = await runCommand(['users', 'receipt', user], {
-      env: { HEADGATE_URL: url, HEADGATE_TOKEN: adminToken },
+      env: adminEnv({ url, adminToken }),
     });
     expect(stdout).toMatch(/ci \(of deployer\).*Keys to rotate: +0.*billing +known-key +\S+ +no/s);
   });

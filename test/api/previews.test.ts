@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { createPreviewClient, type PreviewCall } from '../../src/contract/client.ts';
 import { operations } from '../../src/contract/index.ts';
 import { type Account, type Headgate, problemOf, startHeadgate } from '../harness/headgate.ts';
+import { holding } from '../support/rules.ts';
 
 const onTopics = (effect: 'allow' | 'deny', pattern: string) => ({
   effect,
@@ -9,8 +10,6 @@ const onTopics = (effect: 'allow' | 'deny', pattern: string) => ({
   pattern,
   operations: ['delete'],
 });
-const allowing = (...permissions: string[]) =>
-  permissions.map((permission) => ({ effect: 'allow' as const, permission: permission as 'users.view' }));
 
 let headgate: Headgate;
 let preview: PreviewCall;
@@ -29,7 +28,7 @@ beforeAll(async () => {
   await headgate.admin('teams.create', { team: 'finance', members: ['analyst', 'engineer'] });
   await headgate.admin('teams.changeRules', { team: 'finance', add: { grants: [onTopics('allow', 'ledger.*')] } });
   lead = await headgate.addUser('lead', {
-    permissions: allowing('teams.manage', 'teams.view', 'users.view'),
+    ...holding('teams.manage', 'teams.view', 'users.view'),
     grants: [onTopics('allow', 'pay.*'), onTopics('deny', 'pay.card.*')].map((rule) => ({
       ...rule,
       connection: 'stage',

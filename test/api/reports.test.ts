@@ -1,162 +1,20 @@
-import fc from 'fast-check';
-import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
-import type { Call } from '../../src/contract/client.ts';
-import type { Input, OperationId, Output } from '../../src/contract/index.ts';
-import { Problem } from '../../src/contract/problem.ts';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import type { Input, Output } from '../../src/contract/index.ts';
+import { MINUTE_MS } from '../../src/time.ts';
 import { addTraffic } from '../../src/traffic/write.ts';
+import { trafficRow } from '../harness/applications.ts';
 import { type Account, type Headgate, problemOf, type Rules, startHeadgate } from '../harness/headgate.ts';
 import { type Memcached, startMemcached, stored } from '../harness/memcached.ts';
-import { headgateAt, installationAt, onBothDatabases } from '../store/databases.ts';
-import { startCountingStandIn } from './stand-in.ts';
+import { headgateAt, installationAt } from '../support/installations.ts';
+import { startCountingStandIn } from '../support/stand-ins.ts';
+import { consuming, pass } from './reports-support.ts';
 
-const MINUTE = 60_000;
 const standIn = await startCountingStandIn();
-const kafka = { platform: 'kafka' as const, settings: { bootstrapServers: [standIn.address] } };
 afterAll(standIn.stop);
-afterEach(() => void vi.useRealTimers());
 
-/** The server runs in this process, so this is its clock too. Gives the new time. */
-function pass(milliseconds: number) {
-  const now = Date.now() + milliseconds;
-  vi.useFakeTimers({ toFake: ['Date'], now });
-  return new Date(now).toISOString();
-}
-
-const consuming = (effect: 'allow' | 'deny', pattern: string, more = {}): Rules => ({
-  grants: [{ effect, resource: 'topic', pattern, operations: ['consume'], ...more }],
-});
 const verdicts = ({ items }: Output<'reports.who'>) =>
   items.map(({ holder, allowed }) => `${allowed ? '+' : '-'}${holder.name}`);
 const text = (bytes: Uint8Array) => Buffer.from(bytes).toString();
-
-onBothDatabases((fresh) => {
-  const USERS = ['engineer', 'operator', 'analyst'];
-  const QUESTIONS = [
-    { operation: 'topic.consume', connection: 'main', name: 'pay.card' },
-    { operation: 'topic.consume', connection: 'main', name: 'other' },
-  ] as const;
-  const [user, team] = [fc.constantFrom(...USERS), fc.constantFrom('payments', 'platform')];
-  const rules = fc
-    .tuple(
-      fc.constantFrom<Rules>(
-        { assignments: [{ role: 'Viewer' }] },
-        { assignments: [{ role: 'Custom' }] },
-        { permissions: [{ effect: 'deny', permission: 'messages.read' }] },
-        consuming('allow', '*'),
-        consuming('allow', 'pay*'),
-        consuming('deny', 'pay.card'),
-      ),
-      fc.constantFrom({}, {}, { environment: 'staging' }, { connection: 'main' }),
-      fc.constantFrom(0, 0, 3, 7),
-    )
-    .map(([lists, scope, minutes]) => () => {
-      const expiry = minutes ? { expiresAt: new Date(Date.now() + minutes * MINUTE).toISOString() } : {};
-      return Object.fromEntries(
-        Object.entries(lists).map(([list, [rule]]) => [list, [{ ...rule, ...scope, ...expiry }]]),
-      );
-    });
-  const step = (id: OperationId, fields: Record<string, fc.Arbitrary<unknown>>, weight = 1) => ({
-    arbitrary: fc.record(fields).map((input) => ({ id, input })),
-    weight,
-  });
-  const steps = fc.oneof(
-    step('users.changeRules', { user, add: rules }, 5),
-    step('teams.changeRules', { team, add: rules }, 4),
-    step('teams.update', { team, addMembers: fc.tuple(user) }, 3),
-    step('teams.update', { team, removeMembers: fc.tuple(user) }, 2),
-    step('users.update', { user, disabled: fc.boolean() }, 2),
-    step('users.delete', { user }),
-    step('teams.delete', { team }),
-    step(
-      'roles.update',
-      {
-        role: fc.constant('Custom'),
-        permissions: fc.constantFrom([], ['connections.view', 'kafka.view', 'messages.read']),
-      },
-      2,
-    ),
-    step('connections.move', {
-      connection: fc.constant('main'),
-      environment: fc.constantFrom('staging', 'production'),
-    }),
-    step('connections.delete', { connection: fc.constant('main') }),
-  );
-
-  /** What was deleted comes back in the next step, under its old name. */
-  const COMEBACKS: Partial<Record<OperationId, (input: object) => [OperationId, object]>> = {
-    'users.delete': (input) => ['users.create', input],
-    'teams.delete': (input) => ['teams.create', input],
-    'connections.delete': () => ['connections.create', { name: 'main', environment: 'staging', endpoint: kafka }],
-  };
-
-  async function decidedNow(admin: Call, question: (typeof QUESTIONS)[number]) {
-    const asked = USERS.toSorted().map(async (name) => {
-      const decision = await admin('access.explain', { user: name, ...question }).catch(() => undefined);
-      return decision?.allowed ? [[name, decision.reasons.map(({ message }) => message).sort()]] : [];
-    });
-    return (await Promise.all(asked)).flat();
-  }
-
-  function reportedAt({ items }: Output<'reports.who'>, at: string) {
-    return items
-      .filter(
-        ({ holder, allowed, from, until }) =>
-          holder.name !== 'admin' && allowed && from <= at && (!until || at < until),
-      )
-      .map(({ holder, reasons }) => [holder.name, reasons.map(({ message }) => message).sort()]);
-  }
-
-  test('access at a past moment equals what was decided at that moment, with the same reasons', async () => {
-    const location = await fresh();
-    const { admin, addKafka } = await headgateAt(location);
-    await addKafka('main', standIn.address);
-    await admin('environments.create', { environment: 'production' });
-    await admin('roles.create', { role: 'Custom', permissions: [] });
-    for (const name of USERS) await admin('users.create', { user: name });
-    for (const name of ['payments', 'platform']) await admin('teams.create', { team: name });
-
-    const sampled = fc.sample(steps, { seed: location.databaseUrl ? 5 : 4, numRuns: 40 });
-    const script = sampled.flatMap(({ id, input }) => [
-      [id, input] as const,
-      ...(COMEBACKS[id] ? [COMEBACKS[id](input)] : []),
-    ]);
-    const moments = [];
-    for (const [index, [id, input]] of script.entries()) {
-      const at = pass(MINUTE);
-      const given = Object.entries(input).map(([field, value]) => [
-        field,
-        typeof value === 'function' ? value() : value,
-      ]);
-      // Some steps are refused, and must leave no mark on the past.
-      await admin(id, Object.fromEntries(given)).catch((error) => expect(error).toMatchObject({ code: 'conflict' }));
-      const question = QUESTIONS[index % 2];
-      moments.push({ at, question, decided: await decidedNow(admin, question) });
-    }
-    pass(MINUTE);
-
-    const periods = await Promise.all(
-      QUESTIONS.map((question) => admin('reports.who', { ...question, from: moments[0].at, pageSize: 500 })),
-    );
-    for (const [index, { at, question, decided }] of moments.entries()) {
-      expect(reportedAt(periods[index % 2], at), at).toEqual(decided);
-      const atMoment = await admin('reports.who', { ...question, at }).catch((error) => {
-        if (!(error instanceof Problem && /no connection main/.test(error.message))) throw error;
-      });
-      expect(atMoment ? reportedAt(atMoment, at) : [], at).toEqual(decided);
-    }
-    expect(periods.flatMap(({ caveats }) => caveats)).toEqual([]);
-    expect(new Set(moments.map(({ decided }) => JSON.stringify(decided))).size).toBeGreaterThan(8);
-
-    // Asked here because its SQL must run on both databases.
-    const did = await admin('reports.whoDid', { permission: 'users.manage', from: moments[0].at });
-    expect(did.items).toContainEqual(
-      expect.objectContaining({
-        operation: 'users.changeRules',
-        count: script.filter(([id]) => id === 'users.changeRules').length,
-      }),
-    );
-  });
-});
 
 describe('for someone who holds nothing but audit.view', () => {
   let headgate: Headgate;
@@ -269,17 +127,7 @@ describe('for someone who holds nothing but audit.view', () => {
     const shipping = await auditor.call('reports.access', { connection, application: 'shipping' });
     expect(shipping.items.map(({ limitedBy }) => limitedBy.length)).toEqual([1, 0]);
 
-    const lastAt = new Date().toISOString();
-    const row = {
-      connection,
-      accessKey: 'k',
-      resource: 'Topic:orders.eu',
-      sourceIp: '192.0.2.1',
-      via: 'acl',
-      count: 7,
-      lastAt,
-      hour: `${lastAt.slice(0, 13)}:00:00.000Z`,
-    };
+    const row = trafficRow({ connection, resource: 'Topic:orders.eu', count: 7 });
     await (await host()).store.write((tx) =>
       addTraffic(tx, [
         { ...row, application: 'billing', actions: ['Sub'], outcome: 'allowed' },
@@ -307,7 +155,7 @@ describe('for someone who holds nothing but audit.view', () => {
       expect.stringContaining('was deleted'),
     ]);
     expect(past.caveats).toEqual([expect.stringMatching(/198\.51\.100\.7 .* until /)]);
-    expect((await auditor.call('reports.holders', { at: lastAt, search: 'bill' })).items).toMatchObject([
+    expect((await auditor.call('reports.holders', { at: row.lastAt, search: 'bill' })).items).toMatchObject([
       { type: 'application', teams: ['payments'] },
     ]);
   });
@@ -329,7 +177,7 @@ describe('for someone who holds nothing but audit.view', () => {
     const { validUntil } = keys.find((key) => key.accessKey === accessKey) ?? {};
     const question = { operation: 'topic.consume', connection: 'brief', name: 'orders', search: 'tool' } as const;
     expect(verdicts(await who(question))).toEqual(['+tool']);
-    pass(10 * MINUTE);
+    pass(10 * MINUTE_MS);
     expect(verdicts(await who(question))).toEqual([]);
     expect((await who({ ...question, from })).items.map(({ until }) => until)).toEqual([expect.any(String)]);
     expect((await who({ ...question, from })).items[0].until).toBe(validUntil);
@@ -363,10 +211,10 @@ describe('for someone who holds nothing but audit.view', () => {
     const grants = [{ resource: 'topic' as const, pattern: 'payments.ledger', operations: ['consume'] }];
     const { id } = await call('requests.create', { connection: 'main', grants, minutes: 5, reason: 'An incident' });
     await admin('requests.approve', { request: id });
-    pass(6 * MINUTE);
+    pass(6 * MINUTE_MS);
     await runJob('requests.expire');
     await admin('users.changeRules', { user: 'on-call', add: { assignments: [{ role: 'Viewer' }] } });
-    const left = pass(MINUTE);
+    const left = pass(MINUTE_MS);
     await admin('users.offboard', { user: 'on-call', reason: 'Left' });
     const { items, caveats } = await admin('reports.who', { ...ledger, from, search: 'on-call' });
     const [requested, viewer] = items;
@@ -378,7 +226,7 @@ describe('for someone who holds nothing but audit.view', () => {
       items: [],
       caveats: [expect.stringContaining('before the trail')],
     });
-    pass(60 * MINUTE);
+    pass(60 * MINUTE_MS);
     await headgate.admin('users.changeRules', { user: 'engineer', add: consuming('allow', '*') });
     vi.useRealTimers();
     await headgate.admin('users.changeRules', { user: 'engineer', remove: consuming('allow', '*') });
@@ -409,7 +257,7 @@ describe('for someone who holds nothing but audit.view', () => {
     const from = '2020-01-01T00:00:00Z';
     const question = { operation: 'cluster.readContents', connection: 'cache', from } as const;
     await headgate.admin('evidence.setRetention', { days: 7 });
-    pass(8 * 24 * 60 * MINUTE);
+    pass(8 * 24 * 60 * MINUTE_MS);
     await headgate.runJob('evidence.prune');
     expect(await auditor.call('reports.whoDid', question)).toMatchObject({
       items: [],
@@ -433,6 +281,6 @@ describe('for someone who holds nothing but audit.view', () => {
     expect((await auditor.call('reports.whoDid', { ...ledger, from: '2020-01-01T00:00:00Z' })).caveats).toContainEqual(
       broken,
     );
-    expect((await who({ ...ledger, at: pass(MINUTE) })).caveats).not.toContainEqual(broken);
+    expect((await who({ ...ledger, at: pass(MINUTE_MS) })).caveats).not.toContainEqual(broken);
   });
 });

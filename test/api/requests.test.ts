@@ -1,13 +1,13 @@
 import { afterAll, afterEach, beforeAll, describe, expect, inject, test, vi } from 'vitest';
 import { type Call, createPreviewClient } from '../../src/contract/client.ts';
 import type { Input } from '../../src/contract/index.ts';
+import { MINUTE_MS } from '../../src/time.ts';
 import { runCommand } from '../harness/cli.ts';
 import { type Account, type Headgate, problemOf, type Rules, startHeadgate, withToken } from '../harness/headgate.ts';
 import { freshDatabase } from '../harness/postgres.ts';
-import { installationAt } from '../store/databases.ts';
-import { startCountingStandIn } from './stand-in.ts';
+import { installationAt } from '../support/installations.ts';
+import { startCountingStandIn } from '../support/stand-ins.ts';
 
-const MINUTE = 60_000;
 const connection = 'kafka';
 const consume = (pattern: string) => ({ resource: 'topic' as const, pattern, operations: ['consume'] });
 const allow = (pattern: string) => ({ effect: 'allow' as const, ...consume(pattern), connection });
@@ -75,7 +75,7 @@ describe.each(['SQLite', 'PostgreSQL'])('on %s', (name) => {
     expect((await browse('pay.us')).status).toBe(403);
     expect((await browse('own')).status).toBe(502);
 
-    moveClock(30 * MINUTE);
+    moveClock(30 * MINUTE_MS);
     expect([(await browse('pay.eu')).status, await statusOf(request)]).toEqual([403, 'expired']);
     await Promise.all([headgate.runJob('requests.expire'), headgate.runJob('requests.expire')]);
     expect(await ownGrants()).toEqual([allow('own')]);
@@ -91,7 +91,7 @@ describe.each(['SQLite', 'PostgreSQL'])('on %s', (name) => {
         { kind: 'used', operation: 'kafka.messages.browse', targets: [{ name: 'pay.eu' }], outcome: 'failed' },
         { kind: 'expired' },
       ]);
-      expect(Date.parse(timeline[3].time) - Date.parse(timeline[1].time)).toBe(30 * MINUTE);
+      expect(Date.parse(timeline[3].time) - Date.parse(timeline[1].time)).toBe(30 * MINUTE_MS);
     }
   });
 
@@ -244,7 +244,7 @@ describe('a request', () => {
   });
 
   test('is approved for no longer than the approver holds it', async () => {
-    const expiresAt = new Date(Date.now() + 20 * MINUTE).toISOString();
+    const expiresAt = new Date(Date.now() + 20 * MINUTE_MS).toISOString();
     await withRules('lead', { grants: [{ ...allow('brief'), expiresAt }] }, async () => {
       const request = await ask('brief');
       expect((await problemOf(lead.call('requests.approve', request))).code).toBe('exceeds_own_access');
@@ -304,7 +304,7 @@ describe('a request', () => {
     await remove('pay.2');
     expect(await statusOf(request)).toBe('removed');
     await headgate.runJob('requests.expire');
-    moveClock(61 * MINUTE);
+    moveClock(61 * MINUTE_MS);
     expect(await statusOf(request)).toBe('removed');
   });
 
@@ -347,7 +347,7 @@ describe('a request', () => {
 
   test('lapses after a day', async () => {
     const request = await ask('pay.late');
-    moveClock(24 * 60 * MINUTE);
+    moveClock(24 * 60 * MINUTE_MS);
     expect((await problemOf(lead.call('requests.approve', request))).message).toContain('lapsed');
     await headgate.runJob('requests.expire');
     const { items } = await headgate.admin('audit.search', { operation: 'requests.lapsed', search: request.request });

@@ -7,12 +7,14 @@ import { decisionsCsv } from '../../src/reviews/files.ts';
 import { packReports } from '../../src/reviews/pack.ts';
 import { allReviews, stageReview, updateRows } from '../../src/reviews/store.ts';
 import { addTraffic } from '../../src/traffic/write.ts';
-import { runCommand } from '../harness/cli.ts';
+import { trafficRow } from '../harness/applications.ts';
+import { adminEnv, runCommand } from '../harness/cli.ts';
 import { problemOf, type Rules, withToken } from '../harness/headgate.ts';
 import { startProvider } from '../harness/provider.ts';
-import { headgateAt, installationAt, onBothDatabases } from '../store/databases.ts';
+import { headgateAt, installationAt, onBothDatabases } from '../support/installations.ts';
+import { holding } from '../support/rules.ts';
+import { startCountingStandIn } from '../support/stand-ins.ts';
 import { signOn } from './sign-in-support.ts';
-import { startCountingStandIn } from './stand-in.ts';
 
 const reason = 'Checked';
 const standIn = await startCountingStandIn();
@@ -56,21 +58,9 @@ onBothDatabases((fresh) => {
     const shop = { connection: 'mq', application: 'shop' };
     await admin('applications.create', { ...shop, entries, team: 'payments' });
     const { accessKey } = await admin('applications.issueKey', shop);
-    const lastAt = new Date().toISOString();
-    const sent = {
-      ...shop,
-      accessKey,
-      resource: 'Topic:orders.us',
-      sourceIp: '192.0.2.1',
-      outcome: 'allowed',
-      via: 'acl',
-      count: 1,
-      lastAt,
-    };
+    const sent = trafficRow({ ...shop, accessKey, resource: 'Topic:orders.us', actions: ['Pub'] });
     const { store } = await installationAt(location);
-    await store.write((tx) =>
-      addTraffic(tx, [{ ...sent, actions: ['Pub'], hour: `${lastAt.slice(0, 13)}:00:00.000Z` }]),
-    );
+    await store.write((tx) => addTraffic(tx, [sent]));
 
     const { id: review } = await auditor('reviews.create', { name: 'Q1' });
     await admin('users.changeRules', { user: 'leaver', add: grant('later', 'view') });
@@ -201,11 +191,7 @@ onBothDatabases((fresh) => {
 test('applying passes the delegation check, and changes nothing when it fails', async () => {
   const { admin, addUser, addKafka } = await headgateAt();
   await addKafka('main', standIn.address);
-  const permissions = (['audit.view', 'users.manage', 'teams.manage'] as const).map((permission) => ({
-    effect: 'allow' as const,
-    permission,
-  }));
-  const { call: manager } = await addUser('manager', { permissions });
+  const { call: manager } = await addUser('manager', holding('audit.view', 'users.manage', 'teams.manage'));
   await admin('users.create', { user: 'contractor' });
   await admin('users.changeRules', {
     user: 'contractor',
@@ -273,8 +259,7 @@ test('a sole administrator signs off from the command line, with their own acces
   await addKafka('main', standIn.address);
   await admin('users.create', { user: 'engineer' });
   await admin('users.changeRules', { user: 'engineer', add: grant('pay*', 'consume') });
-  const headgate = (line: string) =>
-    runCommand(line.split(' '), { env: { HEADGATE_URL: url, HEADGATE_TOKEN: adminToken } });
+  const headgate = (line: string) => runCommand(line.split(' '), { env: adminEnv({ url, adminToken }) });
   await admin('services.create', { user: 'exporter' });
   await admin('users.changeRules', {
     user: 'exporter',

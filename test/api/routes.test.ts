@@ -5,8 +5,8 @@ import { routeOf } from '../../src/contract/operation.ts';
 import { Problem } from '../../src/contract/problem.ts';
 import { type Account, type Headgate, type Rules, startHeadgate } from '../harness/headgate.ts';
 import { isOperation, NAMES } from '../platforms/samples.ts';
+import { startCountingStandIn } from '../support/stand-ins.ts';
 import { PLATFORM_SAMPLES, routeSamples } from './route-samples.ts';
-import { startCountingStandIn } from './stand-in.ts';
 
 const broker = await startCountingStandIn();
 const samples = routeSamples(broker.address);

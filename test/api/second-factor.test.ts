@@ -10,11 +10,11 @@ import {
   sessionFrom,
   signIn,
   startHeadgate,
-  startNode,
   withToken,
 } from '../harness/headgate.ts';
-import { headgateAt, installationAt, onBothDatabases } from '../store/databases.ts';
-import { ADMIN, skipAhead } from './sign-in-support.ts';
+import { skipAhead } from '../support/clock.ts';
+import { headgateAt, installationAt, nodeAt, onBothDatabases } from '../support/installations.ts';
+import { ADMIN } from '../support/rules.ts';
 
 const STEP = 30_000;
 
@@ -55,8 +55,7 @@ onBothDatabases((fresh) => {
     expect((await problemOf(signInWith(url, 'admin', recoveryCodes[0]))).code).toBe('wrong_credentials');
     expect((await here.call('factor.get', {})).recoveryCodesLeft).toBe(9);
 
-    const other = await startNode(location);
-    onTestFinished(other.stop);
+    const other = await nodeAt(location);
     await signInWith(other.url, 'admin', next());
     const right = next();
     const guesses = Array.from({ length: 7 }, () => problemOf(here.call('factor.remove', { code: first })));

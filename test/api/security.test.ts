@@ -1,10 +1,11 @@
 import { once } from 'node:events';
 import { get } from 'node:https';
 import { json } from 'node:stream/consumers';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { proxies } from '../../src/cli/listening.ts';
 import { createClient } from '../../src/contract/client.ts';
-import { makeCertificates } from '../harness/certificates.ts';
+import { HOUR_MS, MINUTE_MS } from '../../src/time.ts';
+import { freshCertificates, tlsOf } from '../harness/certificates.ts';
 import {
   type Account,
   type Headgate,
@@ -14,18 +15,15 @@ import {
   startNode,
   withToken,
 } from '../harness/headgate.ts';
-import { scratchDirectory } from '../harness/servers.ts';
-import { headgateAt } from '../store/databases.ts';
-import { ADMIN, HOUR, MINUTE, skipAhead } from './sign-in-support.ts';
+import { skipAhead } from '../support/clock.ts';
+import { headgateAt } from '../support/installations.ts';
+import { ADMIN, holding } from '../support/rules.ts';
 
 let headgate: Headgate;
 let officer: Account;
 beforeAll(async () => {
   headgate = await startHeadgate();
-  const held = ['security.view', 'security.manage', 'roles.view'] as const;
-  officer = await headgate.addUser('officer', {
-    permissions: held.map((permission) => ({ effect: 'allow', permission })),
-  });
+  officer = await headgate.addUser('officer', holding('security.view', 'security.manage', 'roles.view'));
 });
 afterAll(() => headgate.stop());
 
@@ -69,7 +67,7 @@ test('lifetimes hold for open sessions, and a longer one wakes none that has end
   expect((await headgate.admin('audit.search', { limit: 1 })).items).toMatchObject([
     { before: { sessionIdleMinutes: 480 }, after: { sessionIdleMinutes: 10 } },
   ]);
-  skipAhead(11 * MINUTE);
+  skipAhead(11 * MINUTE_MS);
   expect(await isIn()).toBe(false);
   expect((await officer.call('security.sessions', {})).total).toBe(0);
   await officer.call('security.update', { sessionIdleMinutes: 480 });
@@ -113,7 +111,9 @@ test("issuing a service account's token takes its access, which the issuer must 
   const issuer = await addUser('issuer', allow('security.manage'));
   const issue = () => issuer.call('services.issueToken', { user: 'reporter', name: 'nightly' });
   expect((await problemOf(issue())).code).toBe('exceeds_own_access');
-  const forAnHour = [{ ...allow('roles.view').permissions[0], expiresAt: new Date(Date.now() + HOUR).toISOString() }];
+  const forAnHour = [
+    { ...allow('roles.view').permissions[0], expiresAt: new Date(Date.now() + HOUR_MS).toISOString() },
+  ];
   await admin('users.changeRules', { user: 'issuer', add: { permissions: forAnHour } });
   expect((await problemOf(issue())).message).toContain('do not hold that long');
 
@@ -172,10 +172,8 @@ test('a proxy list that would trust others than it seems to is refused', async (
 });
 
 test('with a certificate, the node serves HTTPS and says so', async () => {
-  const scratch = await scratchDirectory('tls');
-  onTestFinished(scratch.remove);
-  const { ca, server } = await makeCertificates(scratch.path);
-  const { url, adminToken } = await headgateAt({ tls: { cert: server.certificate, key: server.key } });
+  const { ca, server } = await freshCertificates();
+  const { url, adminToken } = await headgateAt({ tls: tlsOf(server) });
   const request = get(`${url}/api/security`, { ca, agent: false, headers: { authorization: `Bearer ${adminToken}` } });
   const [response] = await once(request, 'response');
   expect(response.headers['strict-transport-security']).toContain('max-age');

@@ -1,8 +1,10 @@
-import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
 import { createClient } from '../../src/contract/client.ts';
 import { FEATURE_NAMES } from '../../src/contract/settings.ts';
+import { HOUR_MS } from '../../src/time.ts';
 import { problemOf, startHeadgate } from '../harness/headgate.ts';
-import { startCountingStandIn } from './stand-in.ts';
+import { skipAhead } from '../support/clock.ts';
+import { countingStandIn } from '../support/stand-ins.ts';
 
 const headgate = await startHeadgate();
 const { admin } = headgate;
@@ -36,8 +38,7 @@ test.each([
 });
 
 test('a flag hides a feature, and whoever was refused is refused all the same', async () => {
-  const broker = await startCountingStandIn();
-  onTestFinished(broker.stop);
+  const broker = await countingStandIn();
   await headgate.addKafka('kafka', broker.address);
   const tail = { connection: 'kafka', topic: 'orders' };
   expect((await problemOf(call('kafka.messages.tail', tail))).extras.requestable).toBeDefined();
@@ -88,10 +89,8 @@ test('someone trusted with one part of Settings is refused the others', async ()
 
 test('a page that polls with nobody at it lets its session go idle', async () => {
   const poll = createClient({ url: headgate.url, headers: () => ({ ...headers, 'x-unattended': 'true' }) });
-  vi.useFakeTimers({ toFake: ['Date'], shouldAdvanceTime: true });
-  onTestFinished(() => void vi.useRealTimers());
   const signedInAfter = async (hours: number) => {
-    vi.setSystemTime(Date.now() + hours * 3_600_000);
+    skipAhead(hours * HOUR_MS);
     return (await poll('session.get', {})).me !== null;
   };
   expect([await signedInAfter(5), await signedInAfter(2), await signedInAfter(2)]).toEqual([true, true, false]);

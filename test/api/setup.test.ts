@@ -5,13 +5,14 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { beginSecondFactor } from '../../src/identity/second-factor.ts';
 import { recoverAccess } from '../../src/operations/host.ts';
 import type { ServeOptions } from '../../src/server/serve.ts';
+import { HOUR_MS } from '../../src/time.ts';
 import { choosePassword, PASSWORD, problemOf, sessionFrom, signIn, startNode } from '../harness/headgate.ts';
-import { scratchDirectory } from '../harness/servers.ts';
-import { headgateAt, installationAt, onBothDatabases } from '../store/databases.ts';
+import { skipAhead } from '../support/clock.ts';
+import { headgateAt, installationAt, nodeAt, onBothDatabases } from '../support/installations.ts';
+import { scratch } from '../support/scratch.ts';
 
 async function start(options: Partial<ServeOptions>) {
-  const node = await startNode(options);
-  onTestFinished(node.stop);
+  const node = await nodeAt(options);
   const token = node.setupUrl?.split('#')[1];
   const setUp = (input = {}) =>
     sessionFrom(node.url, '/api/setup', { token, name: 'first', password: PASSWORD, ...input });
@@ -57,8 +58,7 @@ onBothDatabases((fresh) => {
     await first.stop();
     const second = await start(location);
     expect((await problemOf(second.setUp({ token: first.token }))).code).toBe('link_invalid');
-    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 3_601_000 });
-    onTestFinished(() => void vi.useRealTimers());
+    skipAhead(HOUR_MS + 1000);
     expect((await problemOf(second.setUp())).message).toContain('expired');
   });
 
@@ -83,9 +83,8 @@ onBothDatabases((fresh) => {
 });
 
 test('a link is spent even when making the administrator fails', async () => {
-  const scratch = await scratchDirectory('setup');
-  onTestFinished(scratch.remove);
-  const location = { directory: scratch.path };
+  const directory = await scratch();
+  const location = { directory };
   const node = await start(location);
   const { store } = await installationAt(location);
   const run = (statement: string) => store.write((tx) => sql.raw(statement).execute(tx));

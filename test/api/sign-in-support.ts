@@ -1,16 +1,6 @@
-import { onTestFinished, vi } from 'vitest';
 import { createClient } from '../../src/contract/client.ts';
 import { sessionFrom } from '../harness/headgate.ts';
 import type { OpenIdProvider } from '../harness/provider.ts';
-
-export const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
-export const ADMIN = { assignments: [{ role: 'Admin' }] };
-
-/** Until the test ends. */
-export function skipAhead(ms: number) {
-  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + ms, shouldAdvanceTime: true });
-  onTestFinished(() => void vi.useRealTimers());
-}
 
 /** What a browser holds when it is back from the provider. */
 export async function visitProvider(url: string, provider: OpenIdProvider, subject: string, name = 'Company') {

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { createPreviewClient } from '../../src/contract/client.ts';
+import { DAY_MS, MINUTE_MS } from '../../src/time.ts';
 import {
   type Account,
   choosePassword,
@@ -12,8 +13,10 @@ import {
   withToken,
 } from '../harness/headgate.ts';
 import { type OpenIdProvider, startProvider } from '../harness/provider.ts';
-import { headgateAt, onBothDatabases } from '../store/databases.ts';
-import { ADMIN, DAY, MINUTE, signOn, skipAhead, visitProvider } from './sign-in-support.ts';
+import { skipAhead } from '../support/clock.ts';
+import { headgateAt, onBothDatabases } from '../support/installations.ts';
+import { ADMIN, holding } from '../support/rules.ts';
+import { signOn, visitProvider } from './sign-in-support.ts';
 
 async function connect({ admin }: Headgate, { client }: OpenIdProvider) {
   await admin('sso.createProvider', { provider: 'Company', ...client });
@@ -86,10 +89,10 @@ beforeAll(async () => {
   provider = await startProvider([headgate.url]);
   await connect(headgate, provider);
   await choosePassword(headgate.adminLink);
-  const held = ['security.view', 'security.manage', 'teams.manage', 'users.manage'] as const;
-  officer = await headgate.addUser('officer', {
-    permissions: held.map((permission) => ({ effect: 'allow', permission })),
-  });
+  officer = await headgate.addUser(
+    'officer',
+    holding('security.view', 'security.manage', 'teams.manage', 'users.manage'),
+  );
 });
 afterAll(() => Promise.all([headgate.stop(), provider.stop()]));
 
@@ -189,14 +192,14 @@ test('an answer works once, for ten minutes, and only with the attempt that aske
   await complete(second);
   expect((await problemOf(complete(second))).message).toContain('invalid_grant');
   const late = await visit();
-  skipAhead(11 * MINUTE);
+  skipAhead(11 * MINUTE_MS);
   expect((await problemOf(complete(late))).code).toBe('link_invalid');
 });
 
 test('the tokens that a directory user holds pause 30 days after their last sign-in, until the next', async () => {
   const { call } = await signOnAs('absent', ['dir-admins']);
   await call('services.create', { user: 'pipeline' });
-  const terms = { name: 'script', expiresAt: new Date(Date.now() + 90 * DAY).toISOString() };
+  const terms = { name: 'script', expiresAt: new Date(Date.now() + 90 * DAY_MS).toISOString() };
   const issued = [
     await call('tokens.create', terms),
     await call('services.issueToken', { ...terms, user: 'pipeline' }),
@@ -206,9 +209,9 @@ test('the tokens that a directory user holds pause 30 days after their last sign
       () =>
         withToken(headgate.url, secret)('tokens.list', {}),
   );
-  skipAhead(29 * DAY);
+  skipAhead(29 * DAY_MS);
   for (const use of uses) await use();
-  skipAhead(2 * DAY);
+  skipAhead(2 * DAY_MS);
   for (const use of uses) expect((await problemOf(use())).message).toContain('paused until absent signs in');
   await signOnAs('absent', ['dir-admins']);
   for (const use of uses) await use();
@@ -239,7 +242,9 @@ test('only administrators change providers and mappings, and only within what th
   await headgate.admin('sso.changeMappings', { provider: 'Company', add: [{ group: 'nobody', team: 'empty' }] });
   expect((await problemOf(officer.call('teams.delete', { team: 'empty' }))).code).toBe('administrator_only');
 
-  const forAnHour = { assignments: [{ role: 'Admin', expiresAt: new Date(Date.now() + 60 * MINUTE).toISOString() }] };
+  const forAnHour = {
+    assignments: [{ role: 'Admin', expiresAt: new Date(Date.now() + 60 * MINUTE_MS).toISOString() }],
+  };
   await headgate.admin('users.changeRules', { user: 'officer', add: forAnHour });
   const refusal = await problemOf(officer.call('sso.changeMappings', { provider: 'Company', add }));
   expect(refusal.message).toMatch(/^Anyone in the group mine, through admins, would be an administrator for longer/);

@@ -1,27 +1,23 @@
-/** Before a stand-in for the cluster: these are faults and timings of the store, in which the broker has no part. */
-
-import { once } from 'node:events';
-import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import { expect, inject, onTestFinished, test, vi } from 'vitest';
 import { saveApplications } from '../../src/applications/save.ts';
 import { loadApplications } from '../../src/applications/store.ts';
-import type { Allowed, Refused } from '../../src/auth/model.ts';
 import { Problem } from '../../src/contract/problem.ts';
 import { openFeed } from '../../src/store-gateway/feed.ts';
 import { type Host, readSource, type Source } from '../../src/store-gateway/source.ts';
-import { hourOf, OTHER } from '../../src/traffic/model.ts';
-import { readTraffic, readTrafficByHour } from '../../src/traffic/read.ts';
-import { createTally } from '../../src/traffic/tally.ts';
-import { addTraffic } from '../../src/traffic/write.ts';
+import { readTraffic } from '../../src/traffic/read.ts';
+import { maintenanceBy } from '../auth/maintenance-support.ts';
 import { callerOf, UNAUTHORIZED } from '../gateway/grpc-wire.ts';
 import { ADMIN, APP, ORDER, startRelayed, startStandIn } from '../gateway/remoting-stand-in.ts';
-import { makeCertificates } from '../harness/certificates.ts';
+import { freshCertificates } from '../harness/certificates.ts';
 import { freshDatabase } from '../harness/postgres.ts';
 import { addressOf, keyOf } from '../harness/rocketmq-gateway.ts';
-import { addRocketMq, eventually, maintenanceBy } from '../harness/rocketmq-store-gateway.ts';
 import { creating, openWire, pulling, sending, startRecorder } from '../harness/rocketmq-wire.ts';
-import { LOOPBACK, scratchDirectory } from '../harness/servers.ts';
-import { headgateAt, installationAt, onBothDatabases } from '../store/databases.ts';
+import { LOOPBACK } from '../harness/servers.ts';
+import { headgateAt, installationAt } from '../support/installations.ts';
+import { standInServer } from '../support/stand-ins.ts';
+import { addRocketMq } from '../support/store-gateway.ts';
+import { eventually } from '../support/waiting.ts';
 
 const connection = 'mq';
 const ACCOUNTS = {
@@ -37,15 +33,12 @@ async function startDatabaseLink(databaseUrl: string) {
   const port = Number(url.port);
   const sockets: Socket[] = [];
   let isCut = false;
-  const server = createServer({ noDelay: true }, (socket) => {
+  url.host = await standInServer((socket) => {
     if (isCut) return void socket.destroy();
     const onward = connect({ host: LOOPBACK, port, noDelay: true });
     for (const each of [socket, onward]) sockets.push(each.on('error', () => undefined));
     socket.pipe(onward).pipe(socket);
   });
-  await once(server.listen(0, LOOPBACK), 'listening');
-  onTestFinished(() => void server.close());
-  url.port = String((server.address() as AddressInfo).port);
   const cut = (): void => {
     isCut = true;
     for (const socket of sockets.splice(0)) socket.destroy();
@@ -169,12 +162,7 @@ test('a request that meets overdue rules is checked only once they have caught u
 });
 
 test('it takes only TLS with a stored certificate, and no user command from a break-glass key', async () => {
-  const scratch = await scratchDirectory('certificates');
-  const [{ ca, server }, cluster, headgate] = await Promise.all([
-    makeCertificates(scratch.path).finally(scratch.remove),
-    startStandIn(),
-    headgateAt(),
-  ]);
+  const [{ ca, server }, cluster, headgate] = await Promise.all([freshCertificates(), startStandIn(), headgateAt()]);
   const gateway = await addRocketMq(headgate, connection, cluster.address);
   await gateway.import(ACCOUNTS);
   const on = { connection, application: 'operator' };
@@ -200,10 +188,7 @@ test('it waits for a taken port, follows a rotation made elsewhere, and goes wit
   const cluster = await startStandIn();
   const squatter = await startRecorder(() => undefined);
   // It hangs up, so a call that is let through fails there and not with a refusal.
-  const proxy = createServer((socket) => socket.destroy());
-  await once(proxy.listen(0, LOOPBACK), 'listening');
-  onTestFinished(() => void proxy.close());
-  const grpcProxy = `${LOOPBACK}:${(proxy.address() as AddressInfo).port}`;
+  const grpcProxy = await standInServer((socket) => socket.destroy());
   const headgate = await headgateAt();
   const gateway = await addRocketMq(headgate, connection, cluster.address, 'upstream');
   await gateway.import(ACCOUNTS);
@@ -259,73 +244,4 @@ test('it waits for a taken port, follows a rotation made elsewhere, and goes wit
   await old.closed;
   await headgate.stop();
   expect(headgate.log()).not.toContain('Cannot save');
-});
-
-const origin = { sourceIp: '10.0.0.1', channelId: 'c' };
-const allowed = (resource: string): Allowed => {
-  return {
-    allowed: true,
-    accessKey: 'key',
-    via: 'acl',
-    needs: [{ resource, actions: ['Pub'] }],
-    origin,
-    generation: 1,
-  };
-};
-const UNPROVED: Refused = { allowed: false, code: 'bad_credentials', message: '', explanation: '' };
-const shopTally = () => createTally(connection, (key) => (key === 'key' ? 'shop' : undefined));
-
-test('counts stay few whatever callers name, add up, and never hold what is not a key', () => {
-  const tally = shopTally();
-  for (let at = 0; at < 5000; at += 1)
-    tally.count(UNPROVED, `10.1.${at >> 8}.${at & 255}`, at % 2 ? 'key' : 'a-secret');
-  for (let at = 0; at < 5000; at += 1) tally.count(allowed(`Topic:${at || 'nul\0'}`), origin.sourceIp);
-  const { rows, saved } = tally.unsaved();
-  expect(rows.length).toBeLessThan(4200);
-  expect(rows.reduce((sum, { count }) => sum + count, 0)).toBe(10_000);
-  expect(rows).toContainEqual(expect.objectContaining({ resource: 'Topic:1', sourceIp: origin.sourceIp }));
-  expect(rows).toContainEqual(expect.objectContaining({ resource: OTHER, sourceIp: OTHER }));
-  expect(JSON.stringify(rows)).not.toMatch(/a-secret|nul\\/);
-  tally.count(allowed('Topic:1'), origin.sourceIp);
-  saved();
-  expect(tally.unsaved().rows).toMatchObject([{ resource: 'Topic:1', count: 1 }]);
-});
-
-onBothDatabases((fresh) => {
-  test('old hours are added up by day, and then dropped', async () => {
-    const location = await fresh();
-    const headgate = await headgateAt(location);
-    await addRocketMq(headgate, connection, `${LOOPBACK}:9876`);
-    const { store } = await installationAt(location);
-    const tally = shopTally();
-    tally.count(allowed('Topic:orders'), origin.sourceIp);
-    const at = (days: number, hour: string) =>
-      `${hourOf(Date.now() - days * 86_400_000).slice(0, 11)}${hour}:00:00.000Z`;
-    const hours = [at(92, '00'), at(92, '05'), at(9, '03'), at(9, '04'), at(2, '03'), at(2, '04')];
-    const rows = hours.flatMap((hour) => tally.unsaved().rows.map((row) => ({ ...row, hour, lastAt: hour })));
-    for (const _ of [1, 2]) await store.write((tx) => addTraffic(tx, rows));
-
-    await headgate.runJob('traffic.thin');
-    expect((await readTrafficByHour(store.db, { connection })).map(({ hour, allowed }) => [hour, allowed])).toEqual([
-      [at(9, '00'), 4],
-      [at(2, '03'), 2],
-      [at(2, '04'), 2],
-    ]);
-    const period = await readTraffic(store.db, { connection, from: at(9, '04'), to: at(2, '04') });
-    expect(period.rows).toMatchObject([{ application: 'shop', count: 6, lastAt: at(2, '03') }]);
-    expect((await readTraffic(store.db, { connection, resources: [] })).rows).toEqual([]);
-
-    const [row] = rows as [(typeof rows)[number]];
-    const pages = [at(1, '01'), at(1, '02'), at(1, '03')].flatMap((hour) =>
-      Array.from({ length: 2600 }, (_, index) => ({ ...row, resource: `Topic:${index}`, hour, lastAt: hour })),
-    );
-    await store.write((tx) => addTraffic(tx, pages));
-    const paged = { connection, from: at(1, '00') };
-    const { rows: sums, truncated } = await readTraffic(store.db, paged, 2599);
-    expect([truncated, new Set(sums.map(({ count, lastAt }) => `${count} ${lastAt}`))]).toEqual([
-      true,
-      new Set([`3 ${at(1, '03')}`]),
-    ]);
-    expect((await readTrafficByHour(store.db, paged)).map(({ allowed }) => allowed)).toEqual([2600, 2600, 2600]);
-  });
 });

@@ -4,23 +4,26 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import type { ArtemisSelection } from '../../src/contract/artemis-messages.ts';
 import { MASK } from '../../src/contract/fields.ts';
 import { ACCEPTOR_SECRET, ACCOUNT } from '../harness/artemis.ts';
-import { problemOf } from '../harness/headgate.ts';
-import { artemis, data, onMain, queueOf, reason, withHeadgate } from './support.ts';
+import { connectedTo } from '../harness/connected.ts';
+import { codeOf, problemOf } from '../harness/headgate.ts';
+import { recorded } from '../support/records.ts';
+import { PATIENTLY } from '../support/waiting.ts';
+import { artemis, data, queueOf, reason, withHeadgate } from './support.ts';
 
 const { headgate, admin, browse, bodies, download } = withHeadgate();
-const PATIENTLY = { timeout: 30_000 };
 const all = { type: 'all' } as const;
 const matching = (filter: string) => ({ type: 'filter', filter }) as const;
 const idsIn = async (queue: string, filter?: string) => ({
   type: 'ids' as const,
   ids: (await browse(queue, filter)).map(({ id }) => id),
 });
-const codeOf = async (call: Promise<unknown>) => (await problemOf(call)).code;
-const trail = async () => JSON.stringify(await headgate().admin('audit.search', { limit: 500 }));
 
 async function blindOperator(name: string) {
   const denied = { effect: 'deny', permission: 'messages.read' } as const;
-  return onMain((await headgate().addUser(name, { assignments: [{ role: 'Operator' }], permissions: [denied] })).call);
+  return connectedTo(
+    'main',
+    (await headgate().addUser(name, { assignments: [{ role: 'Operator' }], permissions: [denied] })).call,
+  );
 }
 
 describe('names', () => {
@@ -107,7 +110,7 @@ test('an address routes to its queues, and goes only after them', async () => {
     expect(await admin('artemis.queues.get', { queue: 'events-eu' })).toMatchObject({ paused: verb === 'pause' });
   }
   expect(await codeOf(admin('artemis.addresses.delete', { address, reason }))).toBe('conflict');
-  expect((await trail()) + headgate().log()).not.toContain(ACCOUNT.password);
+  expect(await recorded(headgate())).not.toContain(ACCOUNT.password);
 });
 
 describe('filters', () => {
@@ -148,7 +151,7 @@ describe('filters', () => {
     expect(await admin('artemis.messages.delete', request)).toEqual({ count: 0 });
     expect((await problemOf(browse(queue, `${filter} oops`))).message).toBe('The broker cannot parse the filter.');
     expect(await blind('artemis.messages.delete', { queue, messages: all, reason })).toEqual({ count: 2 });
-    expect((await trail()) + headgate().log()).not.toContain('hidden-guess');
+    expect(await recorded(headgate())).not.toContain('hidden-guess');
   });
 });
 

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { runCommand } from '../harness/cli.ts';
+import { adminEnv, runCommand } from '../harness/cli.ts';
 import { queueOf, withHeadgate } from './support.ts';
 
 const { headgate, browse } = withHeadgate();
 
 function artemis(line: string, input?: string) {
-  const env = { HEADGATE_URL: headgate().url, HEADGATE_TOKEN: headgate().adminToken, HEADGATE_CONNECTION: 'main' };
+  const env = adminEnv(headgate(), 'main');
   return runCommand(['artemis', ...line.split(' ')], { env, input });
 }
 

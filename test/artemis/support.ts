@@ -1,30 +1,21 @@
 import { afterAll, beforeAll, inject } from 'vitest';
-import type { Call } from '../../src/contract/client.ts';
-import type { Answer, Input, OperationId } from '../../src/contract/index.ts';
 import { artemisData } from '../harness/artemis-data.ts';
-import { type Headgate, startHeadgate } from '../harness/headgate.ts';
+import { connectedTo } from '../harness/connected.ts';
+import { addConnection, type Headgate, startHeadgate } from '../harness/headgate.ts';
 
 export const artemis = inject('artemis');
 export const data = artemisData(artemis);
 export const reason = 'test';
-
-type OnMain = <Id extends OperationId>(id: Id, input: Omit<Input<Id>, 'connection'>) => Promise<Answer<Id>>;
-
-export const onMain =
-  (call: Call): OnMain =>
-  (id, input) =>
-    call(id, { connection: 'main', ...input } as never) as never;
 
 /** A Headgate for this test file, with the broker as the connection `main`. */
 export function withHeadgate() {
   let started: Headgate;
   beforeAll(async () => {
     started = await startHeadgate();
-    await started.admin('environments.create', { environment: 'staging' });
-    await started.admin('connections.create', { name: 'main', environment: 'staging', endpoint: artemis.endpoint });
+    await addConnection(started.admin, 'main', artemis.endpoint);
   });
   afterAll(() => started.stop());
-  const admin: OnMain = (id, input) => onMain(started.admin)(id, input);
+  const admin = connectedTo('main', (id, input) => started.admin(id, input));
   const browse = async (queue: string, filter?: string) =>
     (await admin('artemis.messages.browse', { queue, filter })).items;
   return {

@@ -4,7 +4,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseAclFiles } from '../../src/auth/acl-file.ts';
 import { type Action, AuthError } from '../../src/auth/index.ts';
-import { account, ask, fromAcl, HERE, put, request, SEEDED, scratch, send, signed, started } from './support.ts';
+import { scratch } from '../support/scratch.ts';
+import { account, ask, fromAcl, HERE, put, request, SEEDED, send, signed, started } from './support.ts';
 
 const FILE = `globalWhiteRemoteAddresses:
   - 10.7.*.*

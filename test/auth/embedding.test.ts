@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
-import { account, put, scratch } from './support.ts';
+import { scratch } from '../support/scratch.ts';
+import { account, put } from './support.ts';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 

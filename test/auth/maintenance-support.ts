@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { join } from 'node:path';
-import { put, scratch } from './support.ts';
+import { scratch } from '../support/scratch.ts';
+import { put } from './support.ts';
 
 export const POLICY = {
   schema_version: 1,
@@ -26,6 +27,15 @@ export async function pinning(text = JSON.stringify(POLICY)) {
     maintenancePolicyVersion: 7,
     maintenancePolicySha256: hash('sha256', text),
   };
+}
+
+/** A stored gateway's settings that let one key make maintenance requests. */
+export function maintenanceBy(principal: string) {
+  const maintenancePolicy = JSON.stringify({
+    ...POLICY,
+    principal_bindings: [{ principal, roles: ['release_operator'] }],
+  });
+  return { maintenancePolicy, maintenancePolicyVersion: 7, maintenancePolicySha256: hash('sha256', maintenancePolicy) };
 }
 
 export function maintenanceFields(more: Record<string, string> = {}) {

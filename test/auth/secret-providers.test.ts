@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { createSecretRegistry, encryptedFileSecrets, environmentSecrets } from '../../src/auth/index.ts';
 import { generateRootKey } from '../../src/secrets/root-key.ts';
-import { addUser, ask, put, request, scratch, started } from './support.ts';
+import { scratch } from '../support/scratch.ts';
+import { addUser, ask, put, request, started } from './support.ts';
 
 const PLANTED = 'planted-sécret';
 const failing = (code: string, message = '') =>

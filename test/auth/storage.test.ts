@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import type { AuthStorage, Metadata } from '../../src/auth/index.ts';
 import { generateRootKey } from '../../src/secrets/root-key.ts';
-import { account, addUser, allow, ask, put, scratch, secretOf, send, started } from './support.ts';
+import { scratch } from '../support/scratch.ts';
+import { account, addUser, allow, ask, put, secretOf, send, started } from './support.ts';
 
 afterEach(() => void vi.unstubAllEnvs());
 

@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import {
@@ -12,18 +11,13 @@ import {
   signRemoting,
   type Verdict,
 } from '../../src/auth/index.ts';
+import { scratch } from '../support/scratch.ts';
 
 export const SEEDED = { seed: 20_240_102, numRuns: 500 };
 export const HERE = { sourceIp: '10.0.0.1', channelId: 'channel-1' };
 
 export function vectors<Case>(name: string): Case[] {
   return JSON.parse(readFileSync(new URL(`../vectors/rocketmq-${name}.json`, import.meta.url), 'utf8')).cases;
-}
-
-export async function scratch() {
-  const directory = await mkdtemp(join(tmpdir(), 'headgate-auth-'));
-  onTestFinished(() => rm(directory, { recursive: true, force: true }));
-  return directory;
 }
 
 export async function put(file: string, content: string | Uint8Array) {

@@ -1,8 +1,8 @@
 import { expect } from '@playwright/test';
 import { ENVIRONMENT_COLORS } from '../../src/contract/connections.ts';
-import { startCountingStandIn } from '../api/stand-in.ts';
 import { choosePassword } from '../harness/headgate.ts';
 import { rocketmqSamples } from '../rocketmq/samples.ts';
+import { startCountingStandIn } from '../support/stand-ins.ts';
 import { expectAccessible } from './axe.ts';
 import { test } from './fixtures.ts';
 import { address, openDialog } from './steps.ts';

@@ -4,9 +4,8 @@ import { type Artemis, startArtemis } from '../harness/artemis.ts';
 import { artemisData } from '../harness/artemis-data.ts';
 import { expectAccessible } from './axe.ts';
 import { test } from './fixtures.ts';
-import { address, button, field, fill, goTo, openDialog, openTab, rows, submit } from './steps.ts';
+import { address, button, field, fill, goTo, MARKUP, openDialog, openTab, rows, submit } from './steps.ts';
 
-const MARKUP = '<img src=x onerror=alert(1)>';
 const connection = 'artemis';
 let artemis: Artemis;
 

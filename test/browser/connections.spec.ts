@@ -1,10 +1,10 @@
 import { expect } from '@playwright/test';
-import { freePorts, LOOPBACK } from '../harness/servers.ts';
+import { deadAddress } from '../harness/servers.ts';
 import { test } from './fixtures.ts';
 import { address, button, field, fill, goTo, openDialog, rows, submit, whyDisabled } from './steps.ts';
 
 test('a dead broker is named, and holds up no other', async ({ page, admin: _ }) => {
-  const dead = `${LOOPBACK}:${(await freePorts('port')).port}`;
+  const dead = await deadAddress();
   await page.goto('/');
   const dialog = await openDialog(page, 'Add connection');
   await fill(dialog, { Name: 'kafka-dead', Environment: 'staging', 'Bootstrap servers': 'no port' });

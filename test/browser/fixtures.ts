@@ -2,11 +2,13 @@
 
 import { test as base, expect, type Page } from '@playwright/test';
 import type { Call } from '../../src/contract/client.ts';
-import { choosePassword, PASSWORD, type Rules, type Session, sessionFrom, startNode } from '../harness/headgate.ts';
+import { choosePassword, completeSetup, type Rules, type Session, startNode } from '../harness/headgate.ts';
 import { type Kafka, startKafka } from '../harness/kafka.ts';
 import { type KafkaData, kafkaData } from '../harness/kafka-data.ts';
 
 interface Fixtures {
+  /** Whether the server runs its jobs. */
+  scheduling: boolean;
   /** What a server that nobody has set up printed. */
   setupLink: string;
   /** Sets the server up with `staging` and the guarded `production`, and signs the page in as `admin`. */
@@ -39,9 +41,10 @@ export const test = base.extend<Fixtures, { kafka: Kafka; broker: KafkaData }>({
     { scope: 'worker' },
   ],
 
-  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
-  setupLink: async ({}, use) => {
-    const { setupUrl = '', stop } = await startNode({ scheduling: true });
+  scheduling: [true, { option: true }],
+
+  setupLink: async ({ scheduling }, use) => {
+    const { setupUrl = '', stop } = await startNode({ scheduling });
     await use(setupUrl);
     await stop();
   },
@@ -72,15 +75,10 @@ export const test = base.extend<Fixtures, { kafka: Kafka; broker: KafkaData }>({
   },
 
   session: async ({ page, setupLink }, use) => {
-    const { origin, hash } = new URL(setupLink);
-    const session = await sessionFrom(origin, '/api/setup', {
-      token: hash.slice(1),
-      name: 'admin',
-      password: PASSWORD,
-    });
+    const session = await completeSetup(setupLink);
     await session.call('environments.create', { environment: 'staging', color: 'blue' });
     await session.call('environments.create', { environment: 'production', guarded: true });
-    await adopt(page, origin, session);
+    await adopt(page, setupLink, session);
     await use(session.call);
   },
 
@@ -95,11 +93,11 @@ export const test = base.extend<Fixtures, { kafka: Kafka; broker: KafkaData }>({
     use(async (user, add) => {
       const { url } = await admin('users.create', { user });
       await admin('users.changeRules', { user, add });
-      await adopt(page, new URL(url).origin, await choosePassword(url));
+      await adopt(page, url, await choosePassword(url));
     }),
 });
 
-async function adopt(page: Page, url: string, { headers }: Session): Promise<void> {
+async function adopt(page: Page, link: string, { headers }: Session): Promise<void> {
   const [name = '', value = ''] = headers.cookie.split('=');
-  await page.context().addCookies([{ name, value, url }]);
+  await page.context().addCookies([{ name, value, url: new URL(link).origin }]);
 }

@@ -9,6 +9,7 @@ import {
   field,
   fill,
   goTo,
+  MARKUP,
   openDialog,
   openTab,
   pick,
@@ -19,7 +20,6 @@ import {
 } from './steps.ts';
 
 const connection = 'kafka-staging';
-const MARKUP = '<img src=x onerror=alert(1)>';
 let connect: Connect;
 let registry: Service;
 

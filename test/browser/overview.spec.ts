@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { expect } from '@playwright/test';
-import { freePorts, LOOPBACK } from '../harness/servers.ts';
+import { deadAddress } from '../harness/servers.ts';
 import { test } from './fixtures.ts';
 import { button, goTo, rows } from './steps.ts';
 
@@ -9,7 +9,7 @@ test('from the overview and search to a message and its export, past a dead brok
   admin,
   broker,
 }) => {
-  const dead = `${LOOPBACK}:${(await freePorts('port')).port}`;
+  const dead = await deadAddress();
   const endpoint = { platform: 'kafka' as const, settings: { bootstrapServers: [dead] } };
   await admin('connections.create', { name: 'kafka-dead', environment: 'staging', endpoint });
   await admin('kafka.topics.create', {

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { expect } from '@playwright/test';
-import { freePorts, LOOPBACK } from '../harness/servers.ts';
+import { deadAddress } from '../harness/servers.ts';
 import { expectAccessible } from './axe.ts';
 import { test } from './fixtures.ts';
 import { address, button, fill, openDialog, pick, submit } from './steps.ts';
@@ -12,7 +12,7 @@ test('each change says who gains and loses before it is saved, and the result is
   // A preview reads only the rules, so no broker need answer.
   const endpoint = {
     platform: 'kafka' as const,
-    settings: { bootstrapServers: [`${LOOPBACK}:${(await freePorts('port')).port}`] },
+    settings: { bootstrapServers: [await deadAddress()] },
   };
   await admin('connections.create', { name: 'orders', environment: 'staging', endpoint });
   for (const user of ['analyst', 'engineer']) await admin('users.create', { user });

@@ -3,9 +3,8 @@ import { startRabbit } from '../harness/rabbitmq.ts';
 import { type RabbitData, rabbitData } from '../harness/rabbitmq-data.ts';
 import { expectAccessible } from './axe.ts';
 import { test as base } from './fixtures.ts';
-import { address, button, fill, goTo, openDialog, openTab, rows, submit, whyDisabled } from './steps.ts';
+import { address, button, fill, goTo, MARKUP, openDialog, openTab, rows, submit, whyDisabled } from './steps.ts';
 
-const MARKUP = '<img src=x onerror=alert(1)>';
 const connection = 'rabbit';
 
 const test = base.extend<object, { rabbit: RabbitData }>({

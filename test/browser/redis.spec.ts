@@ -3,9 +3,21 @@ import { type RedisServer, startRedis } from '../harness/redis.ts';
 import { redisSamples } from '../redis/samples.ts';
 import { expectAccessible } from './axe.ts';
 import { test } from './fixtures.ts';
-import { address, button, field, fill, goTo, openDialog, openTab, rows, search, submit, whyDisabled } from './steps.ts';
+import {
+  address,
+  button,
+  field,
+  fill,
+  goTo,
+  MARKUP,
+  openDialog,
+  openTab,
+  rows,
+  search,
+  submit,
+  whyDisabled,
+} from './steps.ts';
 
-const MARKUP = '<img src=x onerror=alert(1)>';
 const connection = 'cache';
 let redis: RedisServer;
 

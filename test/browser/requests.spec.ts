@@ -1,17 +1,10 @@
 import { expect } from '@playwright/test';
-import { startNode } from '../harness/headgate.ts';
 import { expectAccessible } from './axe.ts';
 import { test as base } from './fixtures.ts';
 import { address, button, field, fill, goTo, openDialog, pick, rows, submit, whyDisabled } from './steps.ts';
 
-/** The server shares this process's clock, so the test can let its hour pass. It runs no job: a grant ends by itself. */
+/** The server shares this process's clock, so the test can let its hour pass. */
 const test = base.extend<{ letPass(minutes: number): void }>({
-  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
-  setupLink: async ({}, use) => {
-    const node = await startNode();
-    await use(node.setupUrl ?? '');
-    await node.stop();
-  },
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
   letPass: async ({}, use) => {
     const { now } = Date;
@@ -21,6 +14,9 @@ const test = base.extend<{ letPass(minutes: number): void }>({
     Date.now = now;
   },
 });
+
+// A grant must end by itself, with no job to remove it.
+test.use({ scheduling: false });
 
 test('an engineer gets one topic at night, loses it on time, and is offboarded', async ({
   page,

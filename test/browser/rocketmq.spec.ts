@@ -11,6 +11,7 @@ import {
   field,
   fill,
   goTo,
+  MARKUP,
   openDialog,
   openTab,
   pick,
@@ -20,7 +21,6 @@ import {
   whyDisabled,
 } from './steps.ts';
 
-const MARKUP = '<img src=x onerror=alert(1)>';
 const connection = 'rocketmq';
 let cluster: RocketMq;
 let data: RocketMqData;

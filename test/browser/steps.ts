@@ -3,6 +3,9 @@
 import { expect, type Locator, type Page } from '@playwright/test';
 import { PASSWORD } from '../harness/headgate.ts';
 
+/** A name that would run a script if a page took it for markup. */
+export const MARKUP = '<img src=x onerror=alert(1)>';
+
 type Within = Page | Locator;
 
 export function button(within: Within, name: string): Locator {

@@ -5,13 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { makeCertificates } from '../harness/certificates.ts';
 import { runCommand, startCommand } from '../harness/cli.ts';
 import { choosePassword, problemOf, withToken } from '../harness/headgate.ts';
-import { scratchDirectory } from '../harness/servers.ts';
-
-async function scratch() {
-  const { path, remove } = await scratchDirectory('cli');
-  onTestFinished(remove);
-  return path;
-}
+import { scratch } from '../support/scratch.ts';
 
 async function serve(...args: string[]) {
   const server = startCommand(['serve', '--port', '0', ...args]);

@@ -3,14 +3,15 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { makeCertificates } from '../harness/certificates.ts';
 import { runCommand, startCommand } from '../harness/cli.ts';
-import { PASSWORD, problemOf, sessionFrom, withToken } from '../harness/headgate.ts';
+import { completeSetup, problemOf, withToken } from '../harness/headgate.ts';
 import { startMailServer } from '../harness/receivers.ts';
-import { freePorts, scratchDirectory } from '../harness/servers.ts';
+import { freePorts } from '../harness/servers.ts';
+import { scratch } from '../support/scratch.ts';
+import { PATIENTLY } from '../support/waiting.ts';
 
 // Node reads NODE_EXTRA_CA_CERTS as it starts, so this server is a process of its own.
 test('the commands set up mail over trusted TLS, and a rule whose alert it carries', async () => {
-  const { path, remove } = await scratchDirectory('mail');
-  onTestFinished(remove);
+  const path = await scratch();
   const { certificate: cert, key } = (await makeCertificates(path)).server;
   const options = { cert, key, disabledCommands: [], allowInsecureAuth: false };
   const starttls = await startMailServer('pass word', options);
@@ -20,8 +21,8 @@ test('the commands set up mail over trusted TLS, and a rule whose alert it carri
     env: { NODE_EXTRA_CA_CERTS: join(path, 'ca.crt') },
   });
   onTestFinished(async () => void (await Promise.all([server.stop(), starttls.stop(), tls.stop()])));
-  const [, url, token] = await server.printed(/(http:\S+)\/setup#(\S+)\s/);
-  const { call: admin } = await sessionFrom(url, '/api/setup', { token, name: 'admin', password: PASSWORD });
+  const [, setupLink = '', url = ''] = await server.printed(/((http:\S+)\/setup#\S+)\s/);
+  const { call: admin } = await completeSetup(setupLink);
   const env = { HEADGATE_URL: url, HEADGATE_TOKEN: (await admin('tokens.create', { name: 'test' })).secret };
   async function headgate(line: string, input?: string) {
     const { code, stdout, stderr } = await runCommand(line.split(' '), { env, input, cwd: path });
@@ -56,7 +57,7 @@ test('the commands set up mail over trusted TLS, and a rule whose alert it carri
 
   await problemOf(withToken(url, 'hgt_unknown')('users.list', {}));
   await headgate(`alerts rules edit ${rule.trim()} --above 0 --for 0s`);
-  await expect.poll(() => starttls.mails[0]?.text, { timeout: 30_000 }).toContain('[Europe] Firing: Refusals');
+  await expect.poll(() => starttls.mails[0]?.text, PATIENTLY).toContain('[Europe] Firing: Refusals');
   const [{ stderr }, alerts, integrations] = await Promise.all([
     runCommand(['integrations', 'add', 'chat', '--kind', 'slack'], { env }),
     headgate('alerts list'),

@@ -3,12 +3,14 @@ import { join } from 'node:path';
 import { Command } from 'commander';
 import { expect, test, vi } from 'vitest';
 import { addAuditCommands } from '../../src/cli/audit.ts';
-import { addHostKeyCommands, readSecretText } from '../../src/cli/host-keys.ts';
+import { addHostKeyCommands } from '../../src/cli/host-keys.ts';
+import { readSecretText } from '../../src/cli/host-secrets.ts';
 import { hostSecrets } from '../../src/secrets/host-secrets.ts';
 import { generateRootKey } from '../../src/secrets/root-key.ts';
-import { put, scratch } from '../auth/support.ts';
+import { put } from '../auth/support.ts';
 import { runCommand, startCommand } from '../harness/cli.ts';
 import { startHeadgate } from '../harness/headgate.ts';
+import { scratch } from '../support/scratch.ts';
 
 /** In this process, since each start of the command costs more than all that it does here. */
 async function headgate(line: string, directory: string) {

@@ -3,9 +3,9 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { CHECKOUT, checkInstalled } from '../harness/package.ts';
-import { scratchDirectory } from '../harness/servers.ts';
+import { scratch } from '../support/scratch.ts';
 
 const { dependencies, bin } = JSON.parse(readFileSync(join(CHECKOUT, 'package.json'), 'utf8'));
 const listing = execFileSync('npm', ['pack', '--dry-run', '--json', '--ignore-scripts'], { cwd: CHECKOUT });
@@ -28,8 +28,7 @@ test('the package holds what is built, and declares exactly what that imports', 
 });
 
 test('outside the checkout it serves, runs a gateway, and gives both libraries with their types', async () => {
-  const { path: folder, remove } = await scratchDirectory('package');
-  onTestFinished(remove);
+  const folder = await scratch();
   const installed = join(folder, 'node_modules/headgate');
   for (const path of packed) cpSync(join(CHECKOUT, path), join(installed, path));
   for (const name of Object.keys(dependencies)) {

@@ -3,14 +3,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { createGate } from '../../src/gateway/remoting/gate.ts';
-import { APP, eventually, ORDER, startRelayed } from '../gateway/remoting-stand-in.ts';
+import { APP, breach, ORDER, startRelayed } from '../gateway/remoting-stand-in.ts';
 import { frameOf, openWire, pulling, sending, type Wire } from '../harness/rocketmq-wire.ts';
 import { int } from '../remoting/bytes.ts';
+import { around, holdTimeouts, MIB } from '../support/limits.ts';
+import { eventually } from '../support/waiting.ts';
 import { askAll, FULL, openWires, stillOpen } from './gateway-support.ts';
-
-const MIB = 1024 * 1024;
-const breach = (message: string) =>
-  expect.objectContaining({ allowed: false, message: expect.stringContaining(message) });
 
 test('a frame has 16 MiB', async () => {
   const { wire, gateway } = await startRelayed();
@@ -108,7 +106,25 @@ test('the stranger that goes is the oldest of the address that has the most', ()
   expect(gone).toEqual(['first', 'second']);
 });
 
-test.runIf(FULL)('a started frame has 30 s', async () => {
+test.each(around(30_000))('a frame that takes %i ms', async (ms) => {
+  const { wire, gateway } = await startRelayed();
+  const [first, slow] = [1, 2].map((opaque) => frameOf({ ...ORDER, opaque }, APP));
+  const letPass = holdTimeouts();
+  // In one write, so the answer to the first shows that the start of the other has been read.
+  wire.socket.write(Buffer.concat([first, slow.subarray(0, -1)]));
+  await wire.frame(({ opaque }) => opaque === 1);
+  letPass(ms);
+  wire.socket.write(slow.subarray(-1));
+  const outcome = await wire
+    .frame(({ opaque }) => opaque === 2)
+    .then(
+      ({ command }) => command.code,
+      () => gateway.verdicts.at(-1),
+    );
+  expect(outcome).toEqual(ms < 30_000 ? 0 : breach('within 30 s'));
+});
+
+test.runIf(FULL)('a started frame has 30 s by the real clock', async () => {
   const { entrance, gateway } = await startRelayed();
   const frame = frameOf(ORDER, APP);
   const finishAfter = async ({ socket, frame: reply }: Wire, millis: number) => {

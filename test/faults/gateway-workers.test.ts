@@ -5,13 +5,14 @@ import { expect, onTestFinished, test } from 'vitest';
 import { signRemoting } from '../../src/auth/index.ts';
 import { commandOf } from '../../src/remoting/client.ts';
 import { encodeFrame } from '../../src/remoting/frame.ts';
-import { ADMIN, APP, eventually, ORDER, startRelayed, startStandIn } from '../gateway/remoting-stand-in.ts';
+import { ADMIN, APP, ORDER, startRelayed, startStandIn } from '../gateway/remoting-stand-in.ts';
 import { startCommand } from '../harness/cli.ts';
 import { startHeadgate } from '../harness/headgate.ts';
 import { childrenOf } from '../harness/process-tree.ts';
 import { addressOf, keyOf } from '../harness/rocketmq-gateway.ts';
-import { addRocketMq } from '../harness/rocketmq-store-gateway.ts';
 import { creating, pulling, sending, textOf, type Wire } from '../harness/rocketmq-wire.ts';
+import { addRocketMq } from '../support/store-gateway.ts';
+import { eventually } from '../support/waiting.ts';
 import { ACCOUNTS, askAll, FULL, openWires, startProcess, stillOpen } from './gateway-support.ts';
 
 const [BUSY, NO_PERMISSION] = [2, 16];

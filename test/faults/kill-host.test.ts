@@ -15,9 +15,9 @@ import { countSealed } from '../../src/store/sealed.ts';
 import { openStore } from '../../src/store/store.ts';
 import { startHeadgate } from '../harness/headgate.ts';
 import { keyOf } from '../harness/rocketmq-gateway.ts';
-import { addRocketMq } from '../harness/rocketmq-store-gateway.ts';
 import { freePorts, LOOPBACK } from '../harness/servers.ts';
 import { lay, readStored } from '../store/stored.ts';
+import { addRocketMq } from '../support/store-gateway.ts';
 import { startDatabaseRelay } from './database-relay.ts';
 import {
   DATABASES,

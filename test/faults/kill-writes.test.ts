@@ -11,7 +11,7 @@ import type { Installation } from '../../src/operations/installation.ts';
 import { withToken } from '../harness/headgate.ts';
 import type { Memcached } from '../harness/memcached.ts';
 import { keyOf } from '../harness/rocketmq-gateway.ts';
-import { aclFiles } from '../harness/rocketmq-store-gateway.ts';
+import { aclFiles } from '../support/store-gateway.ts';
 import {
   addCache,
   DATABASES,

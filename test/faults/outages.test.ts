@@ -8,8 +8,8 @@ import { withToken } from '../harness/headgate.ts';
 import { program, run } from '../harness/install.ts';
 import { startPostgres } from '../harness/postgres.ts';
 import { addressOf } from '../harness/rocketmq-gateway.ts';
-import { addRocketMq } from '../harness/rocketmq-store-gateway.ts';
 import { creating, openWire, sending } from '../harness/rocketmq-wire.ts';
+import { addRocketMq } from '../support/store-gateway.ts';
 import { startDatabaseRelay } from './database-relay.ts';
 import {
   addCache,

@@ -7,9 +7,9 @@ import { expect, test } from 'vitest';
 import { APP, startStandIn } from '../gateway/remoting-stand-in.ts';
 import { choosePassword, withToken } from '../harness/headgate.ts';
 import { addressOf } from '../harness/rocketmq-gateway.ts';
-import { addRocketMq } from '../harness/rocketmq-store-gateway.ts';
 import { frameOf, openWire, sending } from '../harness/rocketmq-wire.ts';
 import { LOOPBACK } from '../harness/servers.ts';
+import { addRocketMq } from '../support/store-gateway.ts';
 import { DATABASES, FULL, freshLocation, report, serveAt, setUpAt, times, verifiedEvents, within } from './rig.ts';
 
 /** Three of these pass the end of a window. */

@@ -3,7 +3,7 @@ import { createPool } from '../../src/operations/pool.ts';
 import { createSchedule } from '../../src/operations/schedule.ts';
 import { DAY_MS } from '../../src/time.ts';
 import { scratchDirectory } from '../harness/servers.ts';
-import { installationAt } from '../store/databases.ts';
+import { installationAt } from '../support/installations.ts';
 
 // A minute passes in 15 ms, and a day in 21 s, which the test never waits for.
 const minutesPassed = vi.hoisted(() => ({ count: 0 }));

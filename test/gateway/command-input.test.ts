@@ -1,11 +1,10 @@
-import { once } from 'node:events';
 import { readFile, writeFile } from 'node:fs/promises';
-import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { runCommand, startCommand } from '../harness/cli.ts';
-import { freePorts, LOOPBACK, scratchDirectory } from '../harness/servers.ts';
-import { aclOf } from './grpc-rig.ts';
+import { aclOf } from '../harness/rocketmq-gateway.ts';
+import { deadAddress, LOOPBACK, scratchDirectory } from '../harness/servers.ts';
+import { standInServer } from '../support/stand-ins.ts';
 
 const scratch = await scratchDirectory('gateway-input');
 afterAll(scratch.remove);
@@ -24,7 +23,7 @@ const brokenAcl = await file(
 const brokenYaml = await file('tools.yml', `accessKey: gateway\nsecretKey: "${SECRET}\n`);
 const unknownKey = await file('config.yml', 'clusterNmae: east\n');
 /** Nothing listens there. */
-const nameServer = `${LOOPBACK}:${(await freePorts('port')).port}`;
+const nameServer = await deadAddress();
 const GATEWAY = ['gateway', '--acl', acl, '--namesrv', nameServer, '--listen', `${LOOPBACK}:0`];
 
 test.each([
@@ -50,10 +49,7 @@ test.each([
 });
 
 test('a port that is taken ends the start, with the other listeners closed', async () => {
-  const taken = createServer().listen(0, LOOPBACK);
-  await once(taken, 'listening');
-  onTestFinished(() => void taken.close());
-  const address = `${LOOPBACK}:${(taken.address() as AddressInfo).port}`;
+  const address = await standInServer(() => undefined);
   const flags = ['--metrics', `${LOOPBACK}:0`, '--grpc-listen', address, '--grpc-proxy', nameServer];
   expect(await runCommand([...GATEWAY, ...flags])).toMatchObject({ code: 2, stderr: expect.stringContaining(address) });
 });

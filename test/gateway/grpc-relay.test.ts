@@ -1,24 +1,15 @@
 /** Against a stand-in for the proxy, for what a real one cannot show: what reaches it, and how it fails. */
 
-import { once } from 'node:events';
-import {
-  constants,
-  createSecureServer,
-  createServer,
-  type IncomingHttpHeaders,
-  type ServerHttp2Stream,
-} from 'node:http2';
-import { type AddressInfo, connect } from 'node:net';
-import { gzipSync } from 'node:zlib';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { constants } from 'node:http2';
+import { connect } from 'node:net';
+import { expect, test } from 'vitest';
 import { createAuthRuntime } from '../../src/auth/index.ts';
-import { createClientIds } from '../../src/gateway/grpc/client-ids.ts';
-import { frame, readMessages, writeMessageTo } from '../../src/gateway/grpc/framing.ts';
-import type { GrpcGatewayOptions } from '../../src/gateway/grpc/options.ts';
-import { makeCertificates } from '../harness/certificates.ts';
+import { frame, writeMessageTo } from '../../src/gateway/grpc/framing.ts';
+import { freshCertificates, tlsOf } from '../harness/certificates.ts';
 import { keyOf } from '../harness/rocketmq-gateway.ts';
-import { freePorts, LOOPBACK, scratchDirectory } from '../harness/servers.ts';
-import { startRig } from './grpc-rig.ts';
+import { freePorts, LOOPBACK } from '../harness/servers.ts';
+import { PATIENTLY } from '../support/waiting.ts';
+import { SEND, startGrpcRelayed, startStandInProxy } from './grpc-stand-in.ts';
 import {
   type Caller,
   closed,
@@ -32,49 +23,7 @@ import {
   UNAUTHORIZED,
 } from './grpc-wire.ts';
 
-const ACCOUNTS = { shopkeeper: { topicPerms: ['t=PUB|SUB', 'u=PUB'], groupPerms: ['g=SUB'] }, neighbour: {} };
 const REQUESTS = requestsFor('t', 'g');
-const SEND = { messages: [messageTo('t')] };
-const EVENTUALLY = { timeout: 50_000 };
-
-interface Arrival {
-  headers: IncomingHttpHeaders;
-  stream: ServerHttp2Stream;
-  messages: Buffer[];
-}
-
-/** It answers each message with success, and leaves long polls and streams open. */
-async function startStandIn(tls?: { cert: string; key: string }) {
-  const arrivals: Arrival[] = [];
-  let connections = 0;
-  const server = (tls ? createSecureServer(tls) : createServer()).on('session', () => (connections += 1));
-  server.on('stream', async (stream, headers) => {
-    const arrival: Arrival = { headers, stream, messages: [] };
-    arrivals.push(arrival);
-    stream.on('error', () => undefined).respond({ ':status': 200 }, { waitForTrailers: true });
-    stream.on('wantTrailers', () => stream.sendTrailers({ 'grpc-status': '0' }));
-    try {
-      for await (const message of readMessages(stream, { mostBytes: 2 ** 30 })) {
-        arrival.messages.push(message);
-        await writeMessageTo(stream, encode('Heartbeat', { status: { code: OK } }, 'resolvedResponseType'));
-      }
-      if (!headers[':path']?.endsWith('ReceiveMessage')) stream.end();
-    } catch {
-      // The gateway cancelled the call.
-    }
-  });
-  await once(server.listen(0, LOOPBACK), 'listening');
-  onTestFinished(() => void server.close());
-  const address = { host: LOOPBACK, port: (server.address() as AddressInfo).port };
-  return { address, arrivals, connections: () => connections, last: () => arrivals.at(-1) as Arrival };
-}
-
-async function start(options: Partial<GrpcGatewayOptions> = {}) {
-  const proxy = await startStandIn();
-  const rig = await startRig(ACCOUNTS, { proxy: proxy.address, nameServers: [proxy.address], ...options });
-  onTestFinished(rig.stop);
-  return { proxy, rig };
-}
 
 async function opened(caller: Caller, method: string, first?: object) {
   const call = caller.open(method);
@@ -88,7 +37,7 @@ test.each([
   ['a wrong secret', { ...keyOf('shopkeeper'), secretKey: 'guessed-secret' }, 'bad_credentials'],
   ['no key', undefined, 'no_credentials'],
 ])('with %s, no method reaches the proxy', async (_, credentials, code) => {
-  const { proxy, rig } = await start();
+  const { proxy, rig } = await startGrpcRelayed();
   const caller = rig.as(credentials);
   for (const method of METHODS) {
     expect(await caller.call(method, REQUESTS[method] ?? {}), method).toMatchObject({
@@ -103,7 +52,7 @@ test.each([
 });
 
 test('an unknown method is refused', async () => {
-  const { proxy, rig } = await start();
+  const { proxy, rig } = await startGrpcRelayed();
   const path = { ':path': '/apache.rocketmq.v2.Admin/ChangeLogLevel' };
   expect((await rig.as('shopkeeper').call('Heartbeat', {}, path)).grpcStatus).toBe(12);
   expect(rig.verdicts).toMatchObject([{ code: 'unknown_request', accessKey: 'shopkeeper' }]);
@@ -111,7 +60,7 @@ test('an unknown method is refused', async () => {
 });
 
 test('only the message that was checked is relayed, byte for byte', async () => {
-  const { proxy, rig } = await start();
+  const { proxy, rig } = await startGrpcRelayed();
   const call = rig.as('shopkeeper').open('SendMessage');
   call.write(SEND);
   call.write({ messages: [messageTo('theirs')] });
@@ -120,7 +69,7 @@ test('only the message that was checked is relayed, byte for byte', async () => 
 });
 
 test('the deadline and the client id pass, and what the proxy would believe does not', async () => {
-  const { proxy, rig } = await start();
+  const { proxy, rig } = await startGrpcRelayed();
   const believed = [
     'x-mq-authorization-ak',
     'rpc-remote-address',
@@ -138,7 +87,7 @@ test('the deadline and the client id pass, and what the proxy would believe does
 
 test('with upstream credentials, the proxy sees only the signature of the gateway', async () => {
   const credentials = keyOf('gateway');
-  const { proxy, rig } = await start({ upstream: { credentials } });
+  const { proxy, rig } = await startGrpcRelayed({ upstream: { credentials } });
   await rig.as('shopkeeper').call('SendMessage', SEND, { 'x-mq-session-token': 'token' });
   const judge = await createAuthRuntime({ innerClientAuthenticationCredentials: credentials });
   const metadata = proxy.last().headers as Record<string, string>;
@@ -147,13 +96,13 @@ test('with upstream credentials, the proxy sees only the signature of the gatewa
 });
 
 test('a client that cancels a long poll cancels it at the proxy', async () => {
-  const { proxy, rig } = await start();
+  const { proxy, rig } = await startGrpcRelayed();
   (await opened(rig.as('shopkeeper'), 'ReceiveMessage')).stream.close(constants.NGHTTP2_CANCEL);
-  await expect.poll(() => proxy.last().stream.rstCode, EVENTUALLY).toBe(constants.NGHTTP2_CANCEL);
+  await expect.poll(() => proxy.last().stream.rstCode, PATIENTLY).toBe(constants.NGHTTP2_CANCEL);
 });
 
 test('a client that does not read holds the proxy back, and later gets everything', async () => {
-  const { proxy, rig } = await start();
+  const { proxy, rig } = await startGrpcRelayed();
   const caller = rig.as('shopkeeper');
   const call = await opened(caller, 'ReceiveMessage');
   const { stream } = proxy.last();
@@ -171,7 +120,7 @@ test('a client that does not read holds the proxy back, and later gets everythin
 });
 
 test('a change of the rules ends the calls that it no longer allows, and no others', async () => {
-  const { proxy, rig } = await start();
+  const { proxy, rig } = await startGrpcRelayed();
   const caller = rig.as('shopkeeper');
   const poll = await opened(caller, 'ReceiveMessage');
   const untouched = await opened(caller, 'Telemetry', publishing('u'));
@@ -181,7 +130,7 @@ test('a change of the rules ends the calls that it no longer allows, and no othe
 
   await rig.grant({ shopkeeper: { topicPerms: ['u=PUB'] } });
   expect([(await poll.rest()).code, (await earlier.rest()).code]).toEqual([UNAUTHORIZED, UNAUTHORIZED]);
-  await expect.poll(() => proxy.arrivals.map(({ stream }) => stream.closed), EVENTUALLY).toEqual([true, false, true]);
+  await expect.poll(() => proxy.arrivals.map(({ stream }) => stream.closed), PATIENTLY).toEqual([true, false, true]);
 
   await rig.grant({ neighbour: {} });
   expect((await untouched.rest()).code).toBe(UNAUTHORIZED);
@@ -189,17 +138,17 @@ test('a change of the rules ends the calls that it no longer allows, and no othe
 });
 
 test('each settings message on a stream is authorized', async () => {
-  const { proxy, rig } = await start();
+  const { proxy, rig } = await startGrpcRelayed();
   const call = await opened(rig.as('shopkeeper'), 'Telemetry', publishing('t'));
   call.write(publishing('t', 'theirs'));
   call.write(publishing('t'));
   expect((await call.rest()).code).toBe(UNAUTHORIZED);
-  await expect.poll(() => proxy.last().stream.closed, EVENTUALLY).toBe(true);
+  await expect.poll(() => proxy.last().stream.closed, PATIENTLY).toBe(true);
   expect(proxy.last().messages).toHaveLength(1);
 });
 
 test("a stream answers only the proxy's questions to it, once", async () => {
-  const { proxy, rig } = await start();
+  const { proxy, rig } = await startGrpcRelayed();
   const call = await opened(rig.as('shopkeeper'), 'Telemetry');
   proxy.last().stream.write(frame(encode('Telemetry', { printThreadStackTraceCommand: { nonce: '7' } })));
   await call.next();
@@ -212,7 +161,7 @@ test("a stream answers only the proxy's questions to it, once", async () => {
 });
 
 test('a transaction check shows a message only to a key that may publish to its topic', async () => {
-  const { proxy, rig } = await start();
+  const { proxy, rig } = await startGrpcRelayed();
   const call = await opened(rig.as('shopkeeper'), 'Telemetry', publishing('t'));
   for (const name of ['theirs', 't']) {
     const command = { recoverOrphanedTransactionCommand: { message: messageTo(name) } };
@@ -222,7 +171,7 @@ test('a transaction check shows a message only to a key that may publish to its 
 });
 
 test("one key cannot use another's client id", async () => {
-  const { proxy, rig } = await start();
+  const { proxy, rig } = await startGrpcRelayed();
   const id = { 'x-mq-client-id': 'host@1@0' };
   expect((await rig.as('shopkeeper').call('Heartbeat', {}, id)).code).toBe(OK);
   expect((await rig.as('neighbour').call('NotifyClientTermination', {}, id)).code).toBe(UNAUTHORIZED);
@@ -232,112 +181,45 @@ test("one key cannot use another's client id", async () => {
   expect(proxy.arrivals).toHaveLength(2);
 });
 
-test('client ids are capped for each key, and freed once they have been idle', () => {
-  vi.useFakeTimers();
-  onTestFinished(() => void vi.useRealTimers());
-  const ids = createClientIds(2);
-  ids.hold('streaming', 'a');
-  (ids.hold('idle', 'a') as () => void)();
-  expect(ids.hold('third', 'a')).toMatchObject({ code: 'too_many_clients' });
-  vi.advanceTimersByTime(6 * 60_000);
-  expect(ids.hold('streaming', 'b')).toMatchObject({ code: 'client_id_taken' });
-  expect([ids.hold('idle', 'b'), ids.hold('third', 'a')]).toEqual([expect.any(Function), expect.any(Function)]);
-});
-
-test('a compressed message is checked and relayed as plain bytes, within the same limit', async () => {
-  const { proxy, rig } = await start({ limits: { messageBytes: 10_000 } });
-  const send = (request: object) => {
-    const call = rig.as('shopkeeper').open('SendMessage', { 'grpc-encoding': 'gzip' });
-    call.stream.end(frame(gzipSync(encode('SendMessage', request))).fill(1, 0, 1));
-    return call.rest();
-  };
-  const large = { messages: [messageTo('t', { body: Buffer.alloc(10_000) })] };
-  expect((await send(SEND)).code).toBe(OK);
-  expect((await send({ messages: [messageTo('theirs')] })).code).toBe(UNAUTHORIZED);
-  expect(await send(large)).toMatchObject({ grpcStatus: 8, grpcMessage: expect.stringContaining('10000 bytes') });
-  expect((await rig.as('shopkeeper').call('SendMessage', large)).grpcStatus).toBe(8);
-  expect(proxy.arrivals.map(({ messages }) => messages)).toEqual([[encode('SendMessage', SEND)]]);
-});
-
-const BEGUN = frame(Buffer.alloc(1000)).subarray(0, 10);
-
-test('a stranger is refused before its message has come', async () => {
-  const { rig } = await start();
-  const call = rig.as().open('SendMessage');
-  call.stream.write(BEGUN);
-  expect((await call.rest()).code).toBe(UNAUTHORIZED);
-});
-
-test("one key's unfinished messages are capped, and count no more once their calls end", async () => {
-  const { rig } = await start({ limits: { bytesPerCaller: 1010 } });
-  const caller = rig.as('shopkeeper');
-  const unfinished = caller.open('SendMessage');
-  unfinished.stream.write(BEGUN);
-  await expect.poll(async () => (await caller.call('SendMessage', SEND)).grpcStatus, EVENTUALLY).toBe(8);
-  expect((await rig.as('neighbour').call('SendMessage', SEND)).code).toBe(UNAUTHORIZED);
-  unfinished.stream.close(constants.NGHTTP2_CANCEL);
-  await expect.poll(async () => (await caller.call('SendMessage', SEND)).code, EVENTUALLY).toBe(OK);
-});
-
-test('a connection that proves no key is closed in time', async () => {
-  const { rig } = await start({ limits: { frameMillis: 50 } });
-  const { session } = rig.as();
-  await closed(session);
-  expect(session.destroyed).toBe(true);
-});
-
-test('strangers are closed when they hold too much together, and a proven key is not', async () => {
-  const { rig } = await start({ limits: { unauthenticatedBytes: 200_000, frameMillis: 600_000 } });
-  const [known, stranger] = [rig.as('shopkeeper'), rig.as()];
-  for (let count = 0; count < 20; count++) await known.call('Heartbeat', {});
-  for (let count = 0; count < 20; count++) stranger.open('Heartbeat');
-  await closed(stranger.session);
-  expect((await known.call('Heartbeat', {})).code).toBe(OK);
-});
-
 test('a lost proxy ends its calls as unavailable, and the next call connects again', async () => {
-  const { proxy, rig } = await start();
+  const { proxy, rig } = await startGrpcRelayed();
   const caller = rig.as('shopkeeper');
   const poll = await opened(caller, 'ReceiveMessage');
   proxy.last().stream.session?.destroy();
   expect((await poll.rest()).grpcStatus).toBe(14);
-  await expect.poll(async () => (await caller.call('SendMessage', SEND)).code, EVENTUALLY).toBe(OK);
+  await expect.poll(async () => (await caller.call('SendMessage', SEND)).code, PATIENTLY).toBe(OK);
 });
 
 test('a proxy that is down is named to the operator and not to the client', async () => {
   const { port } = await freePorts('port');
-  const { rig } = await start({ proxy: { host: LOOPBACK, port } });
+  const { rig } = await startGrpcRelayed({ proxy: { host: LOOPBACK, port } });
   const { grpcStatus, grpcMessage } = await rig.as('shopkeeper').call('SendMessage', SEND);
   expect([grpcStatus, grpcMessage?.includes(String(port))]).toEqual([14, false]);
   expect(rig.warnings).toEqual([expect.stringContaining(String(port))]);
 });
 
 test('closing ends streams as unavailable', async () => {
-  const { rig } = await start({ limits: { drainMillis: 600_000 } });
+  const { rig } = await startGrpcRelayed({ limits: { drainMillis: 600_000 } });
   const call = await opened(rig.as('shopkeeper'), 'Telemetry');
   const [ending] = await Promise.all([call.rest(), rig.gateway.close()]);
   expect(ending.grpcStatus).toBe(14);
 });
 
-async function certificates() {
-  const scratch = await scratchDirectory('grpc-tls');
-  const { ca, server } = await makeCertificates(scratch.path).finally(scratch.remove);
-  return { ca, tls: { cert: server.certificate, key: server.key } };
-}
-
 test('over TLS, it relays only to a proxy that it can verify', async () => {
-  const { ca, tls } = await certificates();
-  const { address } = await startStandIn(tls);
+  const { ca, server } = await freshCertificates();
+  const tls = tlsOf(server);
+  const { address } = await startStandInProxy(tls);
   const sendTrusting = async (authority: object) => {
-    const { rig } = await start({ proxy: address, upstream: { tls: authority } });
+    const { rig } = await startGrpcRelayed({ proxy: address, upstream: { tls: authority } });
     return (await rig.as('shopkeeper').call('SendMessage', SEND)).grpcStatus;
   };
   expect([await sendTrusting({ ca }), await sendTrusting({})]).toEqual([0, 14]);
 });
 
 test('with a certificate it takes TLS only, also behind a PROXY header, whose address counts', async () => {
-  const { ca, tls } = await certificates();
-  const { rig } = await start({ tls, trustedProxies: [LOOPBACK] });
+  const { ca, server } = await freshCertificates();
+  const tls = tlsOf(server);
+  const { rig } = await startGrpcRelayed({ tls, trustedProxies: [LOOPBACK] });
   const direct = rig.as('shopkeeper', { ca }, 'https');
   expect((await direct.call('SendMessage', SEND)).code).toBe(OK);
   expect(direct.session.alpnProtocol).toBe('h2');

@@ -1,18 +1,12 @@
 /** A gRPC gateway in this process, with an ACL file that a test can rewrite. */
 
-import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { stringify } from 'yaml';
 import { type Credentials, createAuthRuntime, type Verdict } from '../../src/auth/index.ts';
 import { startGrpcGateway } from '../../src/gateway/grpc/index.ts';
 import type { GrpcGatewayOptions } from '../../src/gateway/grpc/options.ts';
-import { type Accounts, keyOf } from '../harness/rocketmq-gateway.ts';
+import { type Accounts, keyOf, writeAcl } from '../harness/rocketmq-gateway.ts';
 import { LOOPBACK, scratchDirectory } from '../harness/servers.ts';
 import { type Caller, callerOf } from './grpc-wire.ts';
-
-export function aclOf(accounts: Accounts): string {
-  return stringify({ accounts: Object.entries(accounts).map(([name, rest]) => ({ ...keyOf(name), ...rest })) });
-}
 
 export type Rig = Awaited<ReturnType<typeof startRig>>;
 
@@ -22,7 +16,7 @@ export async function startRig(
 ) {
   const scratch = await scratchDirectory('grpc');
   const aclFile = join(scratch.path, 'plain_acl.yml');
-  await writeFile(aclFile, aclOf(accounts));
+  await writeAcl(aclFile, accounts);
   const auth = await createAuthRuntime({ aclFile });
   const verdicts: Verdict[] = [];
   const warnings: string[] = [];
@@ -50,7 +44,7 @@ export async function startRig(
       return caller;
     },
     async grant(next: Accounts): Promise<void> {
-      await writeFile(aclFile, aclOf(next));
+      await writeAcl(aclFile, next);
       await auth.reloadAclFile();
     },
     async stop(): Promise<void> {

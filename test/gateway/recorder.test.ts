@@ -7,7 +7,8 @@ import { createAuditLog, fileSink, streamSink } from '../../src/gateway/audit-lo
 import { createMetrics } from '../../src/gateway/metrics.ts';
 import type { Seen } from '../../src/gateway/observer.ts';
 import { createRecorder } from '../../src/gateway/recorder.ts';
-import { scratchDirectory } from '../harness/servers.ts';
+import { scratch } from '../support/scratch.ts';
+import { PATIENTLY } from '../support/waiting.ts';
 
 const seenFrom = (sourceIp = '127.0.0.1'): Seen => ({
   protocol: 'grpc',
@@ -66,7 +67,7 @@ test('a refusal reaches the trail in a batch, and allowed traffic is only counte
   const { disk, recorder, scrape } = await start();
   for (const verdict of [ALLOWED, ALLOWED, REFUSED]) recorder.decided(SEEN, verdict);
   expect(disk.text).toBe('');
-  await expect.poll(disk.events, { timeout: 50_000 }).toEqual([
+  await expect.poll(disk.events, PATIENTLY).toEqual([
     {
       id: expect.any(String),
       time: expect.any(String),
@@ -157,9 +158,8 @@ test('callers cannot mint series without end, nor take the room of others, and t
 });
 
 test('the file is private, can be rotated by a rename, and survives a line that was cut short', async () => {
-  const scratch = await scratchDirectory('audit');
-  onTestFinished(scratch.remove);
-  const path = join(scratch.path, 'audit.jsonl');
+  const directory = await scratch();
+  const path = join(directory, 'audit.jsonl');
   const write = fileSink(path);
   await write('first\n');
   await rename(path, `${path}.1`);
@@ -176,7 +176,7 @@ test('a reader that stalls fails each write until it reads again, and nothing pi
   for (const text of ['first\n', 'second\n']) await expect(write(text)).rejects.toThrow('stopped reading');
   let read = '';
   pipe.on('data', (chunk) => (read += chunk));
-  await expect.poll(() => pipe.writableLength).toBe(0);
+  await expect.poll(() => pipe.writableLength, PATIENTLY).toBe(0);
   await write('third\n');
   expect(read).toBe('first\nthird\n');
 });

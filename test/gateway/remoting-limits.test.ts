@@ -4,11 +4,9 @@ import { MAX_FRAME_BYTES } from '../../src/remoting/frame.ts';
 import { keyOf } from '../harness/rocketmq-gateway.ts';
 import { frameOf, openWire, sending } from '../harness/rocketmq-wire.ts';
 import { int } from '../remoting/bytes.ts';
-import { APP, codesOf, eventually, ORDER, startRelayed } from './remoting-stand-in.ts';
-
-const MIB = 1024 * 1024;
-const breach = (message: string) =>
-  expect.objectContaining({ allowed: false, message: expect.stringContaining(message) });
+import { MIB } from '../support/limits.ts';
+import { eventually } from '../support/waiting.ts';
+import { APP, breach, codesOf, ORDER, startRelayed } from './remoting-stand-in.ts';
 
 test('a frame that signing again would make too large is refused by name', async () => {
   const { wire } = await startRelayed({ upstream: { credentials: keyOf('a-much-longer-access-key') } });

@@ -2,18 +2,13 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { openWire, startRecorder, textOf } from '../harness/rocketmq-wire.ts';
-import { LOOPBACK, scratchDirectory } from '../harness/servers.ts';
+import { LOOPBACK } from '../harness/servers.ts';
+import { scratch } from '../support/scratch.ts';
 import { APP, ORDER, startGateway, startStandIn } from './remoting-stand-in.ts';
 
 // Below the ports that the system hands out, so that no other test takes one between a stop and a start.
 const FIRST = 20_000 + (process.pid % 300) * 30;
 const brokerPorts = { first: FIRST, last: FIRST + 29 };
-
-async function dataDirectory() {
-  const scratch = await scratchDirectory('ports');
-  onTestFinished(scratch.remove);
-  return scratch.path;
-}
 
 test('without a data directory, a restart has the same ports open before any route is asked for', async () => {
   const replica = await startStandIn();
@@ -31,7 +26,7 @@ test('without a data directory, a restart has the same ports open before any rou
 test('with one, the ports are open even while the name servers are down', async () => {
   const broker = await startStandIn();
   const names = await startStandIn(undefined, [broker.address]);
-  const options = { brokerPorts, dataDirectory: await dataDirectory() };
+  const options = { brokerPorts, dataDirectory: await scratch() };
   const first = await startGateway(names.address, options);
   const entrance = first.entranceTo(broker.address);
   await Promise.all([first.close(), names.close()]);
@@ -60,7 +55,7 @@ test('a port that another program holds is passed over, and a full range is repo
 });
 
 test('a full range gives the port of a broker that has left to a new one', async () => {
-  const options = { brokerPorts: { first: FIRST, last: FIRST + 2 }, dataDirectory: await dataDirectory() };
+  const options = { brokerPorts: { first: FIRST, last: FIRST + 2 }, dataDirectory: await scratch() };
   const [old, fresh] = [await startStandIn(), await startStandIn()];
   await (await startGateway(old.address, options)).close();
   expect((await startGateway(fresh.address, options)).brokers()).toEqual({ [fresh.address]: FIRST + 2 });
@@ -68,7 +63,7 @@ test('a full range gives the port of a broker that has left to a new one', async
 
 test('options that cannot work are refused with their cause', async () => {
   const { address } = await startStandIn();
-  const broken = await dataDirectory();
+  const broken = await scratch();
   await writeFile(join(broken, 'broker-ports.json'), '[');
   for (const [options, cause] of [
     [{ listen: { host: '0.0.0.0', port: 0 } }, 'needs TLS'],

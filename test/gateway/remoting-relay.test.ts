@@ -6,16 +6,8 @@ import { addressOf } from '../harness/rocketmq-gateway.ts';
 import { creating, frameOf, joining, openWire, pulling, sending, textOf } from '../harness/rocketmq-wire.ts';
 import { LOOPBACK } from '../harness/servers.ts';
 import { cuts, damage, damaged, int, jsonFrame, SEEDED, split, storedRecord } from '../remoting/bytes.ts';
-import {
-  ADMIN,
-  APP,
-  codesOf,
-  eventually,
-  ORDER,
-  startGateway,
-  startRelayed,
-  startStandIn,
-} from './remoting-stand-in.ts';
+import { eventually } from '../support/waiting.ts';
+import { ADMIN, APP, codesOf, ORDER, startGateway, startRelayed, startStandIn } from './remoting-stand-in.ts';
 
 const VIEW = { code: 33, fields: { offset: 0 } };
 

@@ -1,6 +1,6 @@
 /** A stand-in for a name server and broker in one, for faults and timings that a real server cannot be made to show. */
 
-import { onTestFinished, vi } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import type { RemotingCommand } from '../../src/remoting/command.ts';
 import type { Frame } from '../../src/remoting/frame.ts';
 import { keyOf, startTestGateway, type TestGatewayOptions } from '../harness/rocketmq-gateway.ts';
@@ -15,7 +15,9 @@ const ACCOUNTS = {
 };
 
 export const codesOf = (commands: RemotingCommand[]) => commands.map(({ code }) => code);
-export const eventually = <T>(check: () => Promise<T> | T) => vi.waitFor(check, { timeout: 50_000, interval: 10 });
+/** The verdict on a connection that passed a limit. */
+export const breach = (message: string) =>
+  expect.objectContaining({ allowed: false, message: expect.stringContaining(message) });
 
 /** Gives the reply, or nothing to leave the request unanswered. */
 export type Behaviour = (request: Frame, wire: Wire) => Message | undefined;

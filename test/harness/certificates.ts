@@ -3,7 +3,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { program, run } from './install.ts';
-import { LOOPBACK } from './servers.ts';
+import { LOOPBACK, scratchDirectory } from './servers.ts';
 
 /** Both in PEM form. */
 export interface Identity {
@@ -34,4 +34,15 @@ export async function makeCertificates(directory: string): Promise<Certificates>
     server: await issue('server', ...signed, '-addext', `subjectAltName=IP:${LOOPBACK}`),
     client: await issue('client', ...signed),
   };
+}
+
+/** For whoever needs no files. */
+export async function freshCertificates(): Promise<Certificates> {
+  const { path, remove } = await scratchDirectory('certificates');
+  return makeCertificates(path).finally(remove);
+}
+
+/** As Node's servers take it. */
+export function tlsOf({ certificate, key }: Identity): { cert: string; key: string } {
+  return { cert: certificate, key };
 }

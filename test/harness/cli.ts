@@ -65,3 +65,11 @@ export function startCommand(args: string[], { cwd, env, input = '', main = MAIN
 export function runCommand(args: string[], options?: RunOptions): Promise<Ended> {
   return startCommand(args, options).ended;
 }
+
+/** The variables that lead the command to a server as its administrator, and perhaps to one of its connections. */
+export function adminEnv(
+  { url, adminToken }: { url: string; adminToken: string },
+  connection?: string,
+): Record<string, string> {
+  return { HEADGATE_URL: url, HEADGATE_TOKEN: adminToken, ...(connection && { HEADGATE_CONNECTION: connection }) };
+}

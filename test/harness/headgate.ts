@@ -9,6 +9,7 @@ import { type ServeOptions, serve } from '../../src/server/serve.ts';
 import { LOOPBACK, scratchDirectory } from './servers.ts';
 
 export type Rules = NonNullable<Input<'users.changeRules'>['add']>;
+export type Endpoint = Input<'connections.create'>['endpoint'];
 
 /** A signed-in browser. */
 export interface Session {
@@ -39,7 +40,7 @@ export interface Headgate extends Node {
   /** The link for choosing the password of `admin`. */
   adminLink: string;
   addUser(name: string, rules?: Rules, password?: string): Promise<Account>;
-  /** Adds a plaintext Kafka connection, and its environment if that is new. */
+  /** `addConnection` for a plaintext Kafka. */
   addKafka(name: string, bootstrap: string, environment?: string): Promise<void>;
 }
 
@@ -91,13 +92,21 @@ export async function startHeadgate(options: Partial<ServeOptions> = {}): Promis
       await admin('users.changeRules', { user, add });
       return { call: withToken(url, secret), token: secret, headers: session.headers };
     },
-    async addKafka(name, bootstrap, environment = 'staging') {
-      const { items } = await admin('environments.list', {});
-      if (!items.some((item) => item.name === environment)) await admin('environments.create', { environment });
-      const endpoint = { platform: 'kafka' as const, settings: { bootstrapServers: [bootstrap] } };
-      await admin('connections.create', { name, environment, endpoint });
-    },
+    addKafka: (name, bootstrap, environment) =>
+      addConnection(admin, name, { platform: 'kafka', settings: { bootstrapServers: [bootstrap] } }, environment),
   };
+}
+
+/** Adds its environment too, if that is new. */
+export async function addConnection(
+  admin: Call,
+  name: string,
+  endpoint: Endpoint,
+  environment = 'staging',
+): Promise<void> {
+  const { items } = await admin('environments.list', {});
+  if (!items.some((item) => item.name === environment)) await admin('environments.create', { environment });
+  await admin('connections.create', { name, environment, endpoint });
 }
 
 export function withToken(url: string, token: string): Call {
@@ -106,6 +115,12 @@ export function withToken(url: string, token: string): Call {
 
 export function signIn(url: string, name: string, password = PASSWORD): Promise<Session> {
   return sessionFrom(url, '/api/session/sign-in', { name, password });
+}
+
+/** Makes the user `admin` with the link that a new server prints. */
+export function completeSetup(link: string): Promise<Session> {
+  const { origin, hash } = new URL(link);
+  return sessionFrom(origin, '/api/setup', { token: hash.slice(1), name: 'admin', password: PASSWORD });
 }
 
 export function choosePassword(link: string, password = PASSWORD): Promise<Session> {
@@ -132,4 +147,8 @@ export async function problemOf(call: Promise<unknown>): Promise<Problem> {
   );
   if (outcome instanceof Problem) return outcome;
   throw outcome;
+}
+
+export async function codeOf(call: Promise<unknown>): Promise<Problem['code']> {
+  return (await problemOf(call)).code;
 }

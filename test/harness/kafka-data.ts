@@ -1,8 +1,8 @@
 /** Puts topics, messages and group offsets straight on a broker, without passing through Headgate or its adapter. */
 
 import '../../src/brokers/kafka/node20.ts';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Admin, Producer } from '@platformatic/kafka';
+import { until } from './servers.ts';
 
 type Bytes = string | Buffer;
 
@@ -46,7 +46,7 @@ export function kafkaData(bootstrap: string): KafkaData {
     async createTopic(topic, { partitions = 1, replicas = 1, config = {} } = {}) {
       const configs = Object.entries(config).map(([name, value]) => ({ name, value }));
       await admin.createTopics({ topics: [topic], partitions, replicas, configs });
-      while (!(await topics()).includes(topic)) await sleep(20);
+      await until(`${topic} is listed`, async () => (await topics()).includes(topic), 20);
       // A broker lists a partition a moment before it serves it. This call is retried until it does.
       const ends = Array.from({ length: partitions }, (_, partitionIndex) => ({ partitionIndex, timestamp: -1n }));
       await admin.listOffsets({ topics: [{ name: topic, partitions: ends }] });

@@ -2,10 +2,9 @@
 
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { javaPath, mavenBundle, mavenClasspath } from './install.ts';
 import { SMALL_JVM } from './kafka.ts';
-import { freePorts, LOOPBACK, scratchDirectory, startServer } from './servers.ts';
+import { freePorts, LOOPBACK, scratchDirectory, startServer, until } from './servers.ts';
 
 const CONNECT_JARS = [
   'org.apache.kafka:connect-runtime:4.1.1',
@@ -57,7 +56,7 @@ export async function startConnect(bootstrap: string): Promise<Connect> {
     ready: /Kafka Connect started/,
   });
   // It answers before it has joined its group.
-  for (let tries = 0; tries < 600 && !(await fetch(`${url}/health`)).ok; tries++) await sleep(200);
+  await until('Connect is healthy', async () => (await fetch(`${url}/health`)).ok, 200);
   return { url, directory: scratch.path, stop: () => server.stop().then(scratch.remove) };
 }
 

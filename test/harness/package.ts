@@ -1,14 +1,13 @@
 /** Uses the package as someone does who has installed it in a folder of their own. */
 
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { mkdir, symlink, writeFile } from 'node:fs/promises';
-import { type AddressInfo, createServer } from 'node:net';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type Running, startCommand } from './cli.ts';
 import { run } from './install.ts';
-import { LOOPBACK } from './servers.ts';
+import { LOOPBACK, listenOnLoopback } from './servers.ts';
 
 export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 
@@ -47,9 +46,8 @@ async function checkServe(start: (...args: string[]) => Running): Promise<void> 
 }
 
 async function checkGateway(folder: string, start: (...args: string[]) => Running): Promise<void> {
-  const standIn = createServer((socket) => socket.destroy()).listen(0, LOOPBACK);
-  await once(standIn, 'listening');
-  const nameServer = `${LOOPBACK}:${(standIn.address() as AddressInfo).port}`;
+  const standIn = createServer((socket) => socket.destroy());
+  const nameServer = `${LOOPBACK}:${await listenOnLoopback(standIn)}`;
   const acl = join(CHECKOUT, 'examples/plain_acl.yml');
   const listen = ['--listen', `${LOOPBACK}:0`, '--metrics', `${LOOPBACK}:0`];
   const gateway = start('gateway', '--acl', acl, '--namesrv', nameServer, '--data', join(folder, 'gateway'), ...listen);

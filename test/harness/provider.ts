@@ -3,9 +3,8 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import Provider from 'oidc-provider';
-import { LOOPBACK } from './servers.ts';
+import { listenOnLoopback } from './servers.ts';
 
 export interface OpenIdProvider {
   /** What `sso.createProvider` takes beside a name. */
@@ -27,10 +26,9 @@ export async function startProvider(
   consoles: string[],
   { claimsIn = 'userinfo', basicOnly = false }: { claimsIn?: 'id_token' | 'userinfo'; basicOnly?: boolean } = {},
 ): Promise<OpenIdProvider> {
-  const server = createServer().listen(0, LOOPBACK);
-  await once(server, 'listening');
+  const server = createServer();
   // To a browser this is another site than 127.0.0.1, so it applies its cookie rules as it would in earnest.
-  const issuer = `http://localhost:${(server.address() as AddressInfo).port}`;
+  const issuer = `http://localhost:${await listenOnLoopback(server)}`;
   const client = {
     issuer,
     clientId: 'headgate',

@@ -1,11 +1,9 @@
 /** What integrations send to: a web server and a mail server on loopback, which keep what they get. */
 
-import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { SMTPServer, type SMTPServerOptions } from 'smtp-server';
-import { LOOPBACK } from './servers.ts';
+import { LOOPBACK, listenOnLoopback } from './servers.ts';
 
 export interface Receiver {
   url: string;
@@ -23,15 +21,13 @@ export async function startReceiver(): Promise<Receiver> {
     if (receiver.answer.status === 200) receiver.calls.push(call);
     response.writeHead(receiver.answer.status, receiver.answer.headers).end('words of the receiver');
   });
-  const listen = async (port: number): Promise<void> => void (await once(server.listen(port, LOOPBACK), 'listening'));
-  await listen(0);
-  const { port } = server.address() as AddressInfo;
+  const port = await listenOnLoopback(server);
   const receiver: Receiver = {
     url: `http://${LOOPBACK}:${port}`,
     calls: [],
     answer: { status: 200 },
     stop: () => new Promise((resolve) => server.close(() => resolve())),
-    restart: () => listen(port),
+    restart: async () => void (await listenOnLoopback(server, port)),
   };
   return receiver;
 }
@@ -63,8 +59,6 @@ export async function startMailServer(password: string, options: SMTPServerOptio
   });
   // A client that distrusts its certificate hangs up in mid-handshake.
   server.on('error', () => undefined);
-  const listener = server.listen(0, LOOPBACK);
-  await once(listener, 'listening');
-  const { port } = listener.address() as AddressInfo;
+  const port = await listenOnLoopback(server.server);
   return { port, mails, stop: () => new Promise((resolve) => server.close(() => resolve())) };
 }

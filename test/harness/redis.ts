@@ -2,11 +2,10 @@
 
 import { symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setTimeout as pause } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { type Certificates, makeCertificates } from './certificates.ts';
 import { program } from './install.ts';
-import { freePorts, LOOPBACK, scratchDirectory, startServer } from './servers.ts';
+import { freePorts, LOOPBACK, scratchDirectory, startServer, until } from './servers.ts';
 
 export interface RedisServer {
   address: string;
@@ -75,7 +74,7 @@ export async function startRedis({
 export async function startPair(password?: string): Promise<[RedisServer, RedisServer]> {
   const master = await startRedis({ password });
   const replica = await startRedis({ password, config: [`replicaof ${LOOPBACK} ${master.port}`] });
-  await until(async () => (await master.client.info('replication')).includes('state=online'));
+  await until('the replica is online', async () => (await master.client.info('replication')).includes('state=online'));
   return [master, replica];
 }
 
@@ -108,15 +107,11 @@ export async function startCluster(password: string): Promise<[RedisServer, Redi
     (await Promise.all(nodes.map(({ client }) => client.call('CLUSTER', what)))).every((said) =>
       pattern.test(String(said)),
     );
-  await until(() => allSay('INFO', /cluster_state:ok/));
+  await until('the cluster has formed', () => allSay('INFO', /cluster_state:ok/));
   await replica.client.cluster('REPLICATE', await first.client.cluster('MYID'));
   await until(
+    'the replica is online',
     async () => (await allSay('NODES', /slave/)) && (await first.client.info('replication')).includes('state=online'),
   );
   return nodes;
-}
-
-/** The test's own time limit ends a wait that is in vain. */
-async function until(condition: () => Promise<boolean>): Promise<void> {
-  while (!(await condition())) await pause(50);
 }

@@ -1,11 +1,11 @@
 /** Puts data into a RocketMQ broker and reads its tables, by the wire and not through the adapter. */
 
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { RemotingCommand } from '../../src/remoting/command.ts';
 import { parseReplyBody } from '../../src/remoting/reply-body.ts';
 import type { RocketMqAddresses } from './rocketmq.ts';
 import { addressOf } from './rocketmq-gateway.ts';
 import { creating, type Message, openWire, sending, textOf, type Wire } from './rocketmq-wire.ts';
+import { until } from './servers.ts';
 
 export interface Seed {
   body: string | Buffer;
@@ -51,7 +51,7 @@ export async function rocketMqData({ nameServer, broker }: RocketMqAddresses): P
 
   /** A broker answers a send before it has put the message in its queue. */
   async function untilEnd(topic: string, queue: number, end: number): Promise<void> {
-    while ((await endOf(topic, queue)) < end) await sleep(5);
+    await until(`${topic} ends at ${end}`, async () => (await endOf(topic, queue)) >= end, 5);
   }
 
   async function send(topic: string, seeds: Seed[]): Promise<string[]> {

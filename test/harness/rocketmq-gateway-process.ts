@@ -1,12 +1,12 @@
 /** `headgate gateway` as a process of its own, on an ACL file and a data directory. */
 
-import { readFile, rename, writeFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { GatewayEvent } from '../../src/gateway/audit-log.ts';
 import type { Address } from '../../src/remoting/address.ts';
 import { type Running, startCommand } from './cli.ts';
 import type { Credentials } from './rocketmq.ts';
-import { type Accounts, addressOf, keyOf } from './rocketmq-gateway.ts';
+import { type Accounts, addressOf, writeAcl } from './rocketmq-gateway.ts';
 import { LOOPBACK, scratchDirectory } from './servers.ts';
 
 export interface GatewayProcess extends Running {
@@ -31,11 +31,7 @@ export async function startGatewayProcess(
 ): Promise<GatewayProcess> {
   const { path, remove } = await scratchDirectory('gateway-process');
   const acl = join(path, 'plain_acl.yml');
-  const edit = async (next: Accounts): Promise<void> => {
-    const listed = Object.entries(next).map(([name, rest]) => ({ ...keyOf(name), ...rest }));
-    await writeFile(`${acl}.new`, JSON.stringify({ accounts: listed }));
-    await rename(`${acl}.new`, acl);
-  };
+  const edit = (next: Accounts): Promise<void> => writeAcl(acl, next);
   await edit(accounts);
   const keyFile = join(path, 'upstream.yml');
   if (upstreamKey) await writeFile(keyFile, JSON.stringify(upstreamKey));

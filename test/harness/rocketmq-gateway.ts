@@ -2,6 +2,7 @@
 
 import { rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { stringify } from 'yaml';
 import { type AuthConfig, type AuthRuntime, createAuthRuntime, type Verdict } from '../../src/auth/index.ts';
 import type { Observer } from '../../src/gateway/observer.ts';
 import {
@@ -39,6 +40,20 @@ export function keyOf(accessKey: string): Credentials {
   return { accessKey, secretKey: `${accessKey}-secret` };
 }
 
+/** The text of an ACL 1.0 file, with `rest` beside its accounts. */
+export function aclOf(accounts: Accounts, rest: object = {}): string {
+  return stringify({
+    ...rest,
+    accounts: Object.entries(accounts).map(([name, fields]) => ({ ...keyOf(name), ...fields })),
+  });
+}
+
+/** By a rename, so that a watcher never reads half of it. */
+export async function writeAcl(path: string, accounts: Accounts): Promise<void> {
+  await writeFile(`${path}.new`, aclOf(accounts));
+  await rename(`${path}.new`, path);
+}
+
 export function addressOf(text: string): Address {
   const address = parseAddress(text);
   if (!address) throw new Error(`${text} is not host:port.`);
@@ -48,12 +63,7 @@ export function addressOf(text: string): Address {
 export async function startTestGateway(nameServer: string, options: TestGatewayOptions): Promise<TestGateway> {
   const scratch = await scratchDirectory('gateway');
   const aclFile = join(scratch.path, 'plain_acl.yml');
-  const write = async (accounts: Accounts): Promise<void> => {
-    const listed = Object.entries(accounts).map(([name, rest]) => ({ ...keyOf(name), ...rest }));
-    await writeFile(`${aclFile}.new`, JSON.stringify({ accounts: listed }));
-    await rename(`${aclFile}.new`, aclFile);
-  };
-  await write(options.accounts);
+  await writeAcl(aclFile, options.accounts);
   const watching = { aclFileWatchEnabled: true, aclFileWatchIntervalMillis: 20, aclFileWatchSettleMillis: 20 };
   const auth = await createAuthRuntime({ aclFile, ...watching, ...options.authConfig });
   const heard: Pick<TestGateway, 'verdicts' | 'intents' | 'warnings'> = { verdicts: [], intents: [], warnings: [] };
@@ -82,7 +92,7 @@ export async function startTestGateway(nameServer: string, options: TestGatewayO
     entranceTo: (broker) => addressOf(`${LOOPBACK}:${gateway.brokers()[broker]}`),
     async edit(accounts) {
       const changed = new Promise<void>((resolve) => auth.onChange(resolve));
-      await write(accounts);
+      await writeAcl(aclFile, accounts);
       await changed;
     },
     close: () => gateway.close().then(cleanUp),

@@ -3,11 +3,10 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { createRemotingClient } from '../../src/remoting/client.ts';
 import { REQUEST } from '../../src/remoting/codes.ts';
 import { javaPath, mavenClasspath, run } from './install.ts';
-import { freePorts, LOOPBACK, type Server, scratchDirectory, startServer } from './servers.ts';
+import { freePorts, LOOPBACK, type Server, scratchDirectory, startServer, until } from './servers.ts';
 
 const JARS = ['namesrv', 'broker', 'proxy', 'tools'].map((part) => `org.apache.rocketmq:rocketmq-${part}:5.3.3`);
 const SMALL_JVM = [
@@ -119,15 +118,9 @@ export async function startRocketMq({ acl, broker: extra, jvm = [] }: RocketMqOp
 /** A broker can announce its start before it has reached the name server. It then tries again in ten seconds. */
 async function untilRegistered(port: number): Promise<void> {
   const client = createRemotingClient({ host: LOOPBACK, port });
-  try {
-    for (let tries = 0; tries < 600; tries++) {
-      if ((await client.request({ code: REQUEST.clusterInfo })).body.includes(BROKER_NAME)) return;
-      await sleep(200);
-    }
-    throw new Error('The broker did not register with its name server.');
-  } finally {
-    client.close();
-  }
+  const isListed = async (): Promise<boolean> =>
+    (await client.request({ code: REQUEST.clusterInfo })).body.includes(BROKER_NAME);
+  await until('the broker has registered with its name server', isListed, 200).finally(client.close);
 }
 
 const FEW_NETWORK_THREADS = { serverSelectorThreads: 1, serverWorkerThreads: 2, serverCallbackExecutorThreads: 1 };

@@ -6,19 +6,30 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
-import { type AddressInfo, createServer, type Socket } from 'node:net';
+import { type AddressInfo, createServer, type Server as Listener, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 export const LOOPBACK = '127.0.0.1';
 
+/** Gives the port. */
+export async function listenOnLoopback(listener: Listener, port = 0): Promise<number> {
+  await once(listener.listen(port, LOOPBACK), 'listening');
+  return (listener.address() as AddressInfo).port;
+}
+
 /** All are held open together, so that they differ. */
 export async function freePorts<const N extends string>(...names: N[]): Promise<Record<N, number>> {
-  const listeners = names.map(() => createServer().listen(0, LOOPBACK));
-  await Promise.all(listeners.map((listener) => once(listener, 'listening')));
-  const ports = listeners.map((listener, index) => [names[index], (listener.address() as AddressInfo).port]);
+  const listeners = names.map(() => createServer());
+  const ports = await Promise.all(listeners.map((listener) => listenOnLoopback(listener)));
   await Promise.all(listeners.map((listener) => once(listener.close(), 'close')));
-  return Object.fromEntries(ports);
+  return Object.fromEntries(names.map((name, index) => [name, ports[index]])) as Record<N, number>;
+}
+
+/** A `host:port` at which nothing listens. */
+export async function deadAddress(): Promise<string> {
+  return `${LOOPBACK}:${(await freePorts('port')).port}`;
 }
 
 export interface Scratch {
@@ -92,4 +103,13 @@ export async function startServer({ command, args, ready, stopSignal = 'KILL', u
   if (await Promise.race([started, closed.then(() => false)])) return { pid: child.pid, stop };
   await stop();
   throw new Error(`${command} did not start. Its last output:\n${output}`);
+}
+
+/** For what a server does a while after it has answered. `what` follows "Gave up waiting until". */
+export async function until(what: string, holds: () => Promise<boolean>, everyMs = 50): Promise<void> {
+  const overdue = AbortSignal.timeout(START_TIMEOUT_MS);
+  while (!(await holds())) {
+    if (overdue.aborted) throw new Error(`Gave up waiting until ${what}.`);
+    await sleep(everyMs);
+  }
 }

@@ -1,21 +1,9 @@
-import { readdir, readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { destroyKey, rotateRootKey } from '../../src/keys/rotate.ts';
 import { type Account, problemOf, type Rules } from '../harness/headgate.ts';
-import { headgateAt, installationAt } from '../store/databases.ts';
-import {
-  data,
-  endpointAt,
-  headgateOn,
-  kafka,
-  lastEvent,
-  numbered,
-  on,
-  services,
-  topicWith,
-  unique,
-} from './support.ts';
+import { headgateAt, installationAt } from '../support/installations.ts';
+import { allThatIsKept, lastEvent } from '../support/records.ts';
+import { data, endpointAt, headgateOn, kafka, numbered, on, services, topicWith, unique } from './support.ts';
 
 const headgate = await headgateOn(kafka.bootstrap);
 const { admin } = headgate;
@@ -98,8 +86,6 @@ test('a planted marker reaches nobody without messages.read, and no log, event o
   const refusals = await Promise.all(contents.map(problemOf));
   expect(refusals.map(({ code }) => code)).toEqual(contents.map(() => 'forbidden'));
 
-  const entries = await readdir(headgate.directory, { recursive: true, withFileTypes: true });
-  const files = entries.filter((entry) => entry.isFile() && !entry.name.endsWith('.tmp'));
   const seen = [
     refusals,
     await problemOf(call('kafka.messages.produce', { ...planted, value: { data: marker.repeat(100) } })),
@@ -109,8 +95,7 @@ test('a planted marker reaches nobody without messages.read, and no log, event o
     await call('kafka.topics.get', { ...on, topic }),
     await call('kafka.groups.get', { ...on, group }),
     await call('audit.search', { limit: 500 }),
-    headgate.log(),
-    await Promise.all(files.map((file) => readFile(join(file.parentPath, file.name), 'latin1'))),
+    await allThatIsKept(headgate),
   ];
   expect(JSON.stringify(seen).toUpperCase().includes(marker.toUpperCase())).toBe(false);
 });

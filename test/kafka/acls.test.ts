@@ -2,8 +2,10 @@ import { describe, expect, test } from 'vitest';
 import type { Call } from '../../src/contract/client.ts';
 import { MASK } from '../../src/contract/fields.ts';
 import type { AclBinding } from '../../src/contract/kafka-cluster.ts';
-import { problemOf } from '../harness/headgate.ts';
-import { grant, headgateOn, kafka, lastEvent, on, personWith, recorded, unique } from './support.ts';
+import { codeOf, problemOf } from '../harness/headgate.ts';
+import { lastEvent, recorded } from '../support/records.ts';
+import { grant } from '../support/rules.ts';
+import { headgateOn, kafka, on, personWith, unique } from './support.ts';
 
 const headgate = await headgateOn(kafka.bootstrap);
 const { admin } = headgate;
@@ -25,7 +27,6 @@ function aclsOf(principal: string) {
 }
 const create = (call: Call, ...acls: AclBinding[]) => call('kafka.acls.create', { ...on, acls, reason });
 const remove = (call: Call, ...acls: AclBinding[]) => call('kafka.acls.delete', { ...on, acls, reason });
-const codeOf = async (call: Promise<unknown>) => (await problemOf(call)).code;
 const prefixed = { patternType: 'prefixed' } as const;
 
 describe('ACLs', () => {

@@ -1,21 +1,16 @@
-import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { watch } from '../harness/alerts.ts';
 import { problemOf } from '../harness/headgate.ts';
-import { startReceiver } from '../harness/receivers.ts';
-import { data, grant, headgateOn, kafka, numbered, on, personWith, topicWith, unique } from './support.ts';
+import { skipAhead } from '../support/clock.ts';
+import { webhookFor } from '../support/receivers.ts';
+import { grant } from '../support/rules.ts';
+import { data, headgateOn, kafka, numbered, on, personWith, topicWith, unique } from './support.ts';
 
 const headgate = await headgateOn(kafka.bootstrap);
 const { admin } = headgate;
-afterEach(() => void vi.useRealTimers());
 
 test('lag fires after its duration, once, and resolves by itself', async () => {
-  const receiver = await startReceiver();
-  onTestFinished(receiver.stop);
-  await admin('integrations.create', {
-    name: 'pager',
-    carries: ['alerts'],
-    destination: { kind: 'webhook', url: receiver.url },
-  });
+  const receiver = await webhookFor(admin, 'alerts');
   const [topic, group] = [await topicWith(numbered(10)), unique('group')];
   const evaluate = await watch(headgate, {
     ...on,
@@ -25,10 +20,9 @@ test('lag fires after its duration, once, and resolves by itself', async () => {
     threshold: 4,
     forSeconds: 600,
   });
-  vi.useFakeTimers({ toFake: ['Date'], shouldAdvanceTime: true });
   const after = async (seconds: number, offset: number) => {
     await data.commit(group, topic, [offset]);
-    vi.setSystemTime(Date.now() + seconds * 1000);
+    skipAhead(seconds * 1000);
     return evaluate();
   };
 

@@ -8,6 +8,7 @@ import type { KafkaMessage } from '../../src/contract/kafka-messages.ts';
 import { PAGE_BYTES, PREVIEW_BYTES } from '../../src/contract/messages.ts';
 import { NO_MASKS } from '../../src/masking/mask.ts';
 import { problemOf } from '../harness/headgate.ts';
+import { PATIENTLY } from '../support/waiting.ts';
 import {
   allMessages,
   allPages,
@@ -308,6 +309,6 @@ test('no call creates the topic that it names, though the broker would', async (
   // The controller works in order, so once this one exists, so would the other.
   const control = unique('automatic');
   await data.admin.metadata({ topics: [control], autocreateTopics: true });
-  await expect.poll(data.topics).toContain(control);
+  await expect.poll(data.topics, PATIENTLY).toContain(control);
   expect(await data.topics()).not.toContain(topic);
 });

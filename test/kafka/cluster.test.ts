@@ -5,13 +5,13 @@ import type { KafkaBroker } from '../../src/brokers/kafka/index.ts';
 import { problemOf } from '../harness/headgate.ts';
 import { type Kafka, startKafka } from '../harness/kafka.ts';
 import { type KafkaData, kafkaData } from '../harness/kafka-data.ts';
+import { PATIENTLY } from '../support/waiting.ts';
 import { allMessages, connect, endpointAt, never, numbered } from './support.ts';
 
 // These tests tell one story on a cluster of their own, in order.
 let cluster: Kafka;
 let data: KafkaData;
 let broker: KafkaBroker;
-const PATIENCE = { timeout: 50_000, interval: 250 };
 const HIGH_STARTS = [2n ** 53n + 1n, 2n ** 63n - 3n];
 
 beforeAll(async () => {
@@ -28,11 +28,11 @@ afterAll(async () => {
 async function createOn(topic: string, leaders: number[]) {
   const assignments = leaders.map((leader, partition) => ({ partition, brokers: [leader] }));
   await data.admin.createTopics({ topics: [topic], partitions: -1, replicas: -1, assignments });
-  await expect.poll(async () => (await broker.ranges(topic)).size, PATIENCE).toBe(leaders.length);
+  await expect.poll(async () => (await broker.ranges(topic)).size, PATIENTLY).toBe(leaders.length);
 }
 
 test('a probe reaches every broker', async () => {
-  await expect.poll(() => broker.probe(), PATIENCE).toBe('2 brokers');
+  await expect.poll(() => broker.probe(), PATIENTLY).toBe('2 brokers');
 });
 
 test('asking a new cluster about groups does not make it create its offsets topic', async () => {
@@ -63,7 +63,7 @@ test('a dead broker is named, and the other one goes on serving', async () => {
   expect([...known.keys()].map(({ partition }) => partition)).toEqual([0]);
 
   await expect
-    .poll(async () => (await everything()).message, PATIENCE)
+    .poll(async () => (await everything()).message, PATIENTLY)
     .toMatch(/Partition 1 of topic "spread" has no leader/);
   const keyless = { topic: 'spread', key: null, value: null, headers: [] };
   expect((await problemOf(broker.produce({ ...keyless, partition: 1 }))).code).toBe('broker_unreachable');
@@ -78,7 +78,7 @@ test('the same client works again once the broker is back', async () => {
     await writeFile(join(log, `${String(start).padStart(20, '0')}.log`), '');
   }
   await cluster.startBroker(2);
-  await expect.poll(() => broker.message('spread', 1, 3n), PATIENCE).toMatchObject({ offset: 3n });
+  await expect.poll(() => broker.message('spread', 1, 3n), PATIENTLY).toMatchObject({ offset: 3n });
 });
 
 test('offsets from 2^53+1 up to an end of 2^63-1 keep every digit', async () => {

@@ -2,10 +2,12 @@ import { createPrivateKey } from 'node:crypto';
 import { inspect } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import { type KafkaEndpoint, SASL_MECHANISMS } from '../../src/contract/kafka-endpoint.ts';
-import { makeCertificates } from '../harness/certificates.ts';
+import { freshCertificates } from '../harness/certificates.ts';
 import { problemOf } from '../harness/headgate.ts';
-import { freePorts, LOOPBACK, scratchDirectory } from '../harness/servers.ts';
-import { API_KEYS, standInNetwork, standInServer } from './stand-ins.ts';
+import { deadAddress, LOOPBACK } from '../harness/servers.ts';
+import { standInServer } from '../support/stand-ins.ts';
+import { PATIENTLY } from '../support/waiting.ts';
+import { API_KEYS, standInNetwork } from './stand-ins.ts';
 import { connect, data, endpointAt, kafka, never, times, topicWith, unique } from './support.ts';
 
 const { listeners, certificates, account } = kafka;
@@ -16,11 +18,9 @@ const passphrase = 'open sesame 8c1f';
 const lockedKey = String(
   createPrivateKey(client.key).export({ type: 'pkcs8', format: 'pem', cipher: 'aes-256-cbc', passphrase }),
 );
-const closedPort = `${LOOPBACK}:${(await freePorts('port')).port}`;
+const closedPort = await deadAddress();
 
-const scratch = await scratchDirectory('certificates');
-const strangers = await makeCertificates(scratch.path);
-await scratch.remove();
+const strangers = await freshCertificates();
 
 describe('signs in and reads', () => {
   const ways: [string, KafkaEndpoint][] = [
@@ -169,7 +169,7 @@ describe('with a stand-in', () => {
     const problem = await problemOf(connect(endpointAt(network.address)).createTopic({ topic, config: {} }));
     expect(problem).toMatchObject({ code: 'broker_timeout', message: expect.stringMatching(/may have happened/) });
     expect(network.requests()).toBe(1);
-    await expect.poll(data.topics).toContain(topic);
+    await expect.poll(data.topics, PATIENTLY).toContain(topic);
   });
 
   test('a read whose answer is lost is tried again, and is never said to be uncertain', async () => {

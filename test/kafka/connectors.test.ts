@@ -6,16 +6,18 @@ import { MASK } from '../../src/contract/fields.ts';
 import { watch } from '../harness/alerts.ts';
 import { problemOf } from '../harness/headgate.ts';
 import { FILE_SINK, FILE_SOURCE } from '../harness/kafka-services.ts';
-import { freePorts } from '../harness/servers.ts';
-import { standInServer, standInService } from './stand-ins.ts';
+import { deadAddress } from '../harness/servers.ts';
+import { recorded } from '../support/records.ts';
+import { grant } from '../support/rules.ts';
+import { standInServer } from '../support/stand-ins.ts';
+import { PATIENTLY } from '../support/waiting.ts';
+import { standInService } from './stand-ins.ts';
 import {
   endpointAt,
-  grant,
   headgateWithServices,
   kafka,
   on,
   personWith,
-  recorded,
   services,
   straight,
   topicWith,
@@ -25,7 +27,6 @@ import {
 const headgate = await headgateWithServices();
 const { admin } = headgate;
 const reason = 'test';
-const patient = { timeout: 40_000, interval: 200 };
 
 const sink = (topics: string, more: Record<string, string> = {}) => ({
   'connector.class': FILE_SINK,
@@ -56,9 +57,10 @@ test('a connector is created, paused, stopped, resumed, restarted and deleted', 
   const topic = await topicWith([{ value: 'delivered' }]);
   const config = sink(topic);
   const it = await created(config, `${unique('odd')} a.b,"c"*?;#é`);
-  const reaches = (state: object) => expect.poll(() => admin('kafka.connectors.get', it), patient).toMatchObject(state);
+  const reaches = (state: object) =>
+    expect.poll(() => admin('kafka.connectors.get', it), PATIENTLY).toMatchObject(state);
   await reaches({ type: 'sink', state: 'RUNNING', tasks: [{ id: 0, state: 'RUNNING' }], topics: [topic] });
-  await expect.poll(() => readFile(config.file, 'utf8'), patient).toBe('delivered\n');
+  await expect.poll(() => readFile(config.file, 'utf8'), PATIENTLY).toBe('delivered\n');
   expect((await admin('connections.find', { ...on, type: 'connector', search: it.connector })).total).toBe(1);
   expect((await problemOf(admin('kafka.connectors.create', { ...it, config }))).code).toBe('conflict');
 
@@ -70,11 +72,11 @@ test('a connector is created, paused, stopped, resumed, restarted and deleted', 
   await reaches({ state: 'RUNNING', tasks: [{ state: 'RUNNING' }] });
   // Connect turns a restart away while it rebalances for another test's connector.
   for (const what of [0, 'failed', 'all'] as const) {
-    await expect.poll(() => admin('kafka.connectors.restart', { ...it, what }), patient).toEqual({});
+    await expect.poll(() => admin('kafka.connectors.restart', { ...it, what }), PATIENTLY).toEqual({});
   }
   await admin('kafka.connectors.delete', { ...it, reason });
   await expect
-    .poll(async () => (await problemOf(admin('kafka.connectors.config', it))).code, patient)
+    .poll(async () => (await problemOf(admin('kafka.connectors.config', it))).code, PATIENTLY)
     .toBe('not_found');
   expect((await problemOf(admin('kafka.connectors.editConfig', { ...it, config }))).code).toBe('not_found');
 });
@@ -160,7 +162,7 @@ test('a failed task raises an alert, and its trace is contents and holds no secr
   const converter = { 'value.converter': 'org.apache.kafka.connect.json.JsonConverter' };
   const it = await created(sink(topic, { ...converter, 'db.url': 'db://app:hushnine@db' }));
   const evaluate = await watch(headgate, { ...on, name: 'Failed', measure: 'connectors', pattern: it.connector });
-  await expect.poll(evaluate, patient).toMatchObject([{ state: 'firing', subject: { name: it.connector } }]);
+  await expect.poll(evaluate, PATIENTLY).toMatchObject([{ state: 'firing', subject: { name: it.connector } }]);
 
   const status = JSON.stringify([await admin('kafka.connectors.get', it), await admin('kafka.connectors.list', on)]);
   expect(status).toContain('org.apache.kafka.connect.errors.DataException');
@@ -183,7 +185,7 @@ test('a failed task raises an alert, and its trace is contents and holds no secr
 
   for (const own of ['_connect-config', '_connect-status']) {
     const browse = (search: string) => blind('kafka.messages.browse', { ...on, topic: own, search });
-    await expect.poll(async () => JSON.stringify(await browse(it.connector)), patient).toContain('Withheld');
+    await expect.poll(async () => JSON.stringify(await browse(it.connector)), PATIENTLY).toContain('Withheld');
     expect((await browse('hushnine')).items).toEqual([]);
   }
 });
@@ -199,7 +201,7 @@ test('a sink that picks its topics by pattern shows no denied message or name', 
       'value.converter': 'org.apache.kafka.connect.json.JsonConverter',
     }),
   );
-  await expect.poll(async () => (await admin('kafka.connectors.get', it)).tasks[0]?.state, patient).toBe('FAILED');
+  await expect.poll(async () => (await admin('kafka.connectors.get', it)).tasks[0]?.state, PATIENTLY).toBe('FAILED');
   expect((await admin('kafka.connectors.get', it)).topics).toEqual([]);
   expect((await admin('kafka.connectors.traces', it)).items[0]?.trace).toContain('plantedpayload');
   const unreading = await personWith(headgate, 'Admin', grant('deny', 'topic', topic, 'consume'));
@@ -248,14 +250,14 @@ test('a connector is no way to a topic that its author is denied', async () => {
 
   await created(sink(await topicWith([])));
   const names = async () => (await author('kafka.connectors.list', on)).items.map(({ name }) => name);
-  await expect.poll(names, patient).toEqual([it.connector]);
+  await expect.poll(names, PATIENTLY).toEqual([it.connector]);
   const outsider = await personWith(headgate, undefined, grant('allow', 'connector', it.connector, 'viewConfig'));
   expect((await outsider('kafka.connectors.config', it)).config.topics).toBe(MASK);
 });
 
 test('a dead or silent stand-in for Connect and the registry leaves topics to be found', async () => {
   const topic = await topicWith([]);
-  const dead = await connectAt(`http://127.0.0.1:${(await freePorts('port')).port}`);
+  const dead = await connectAt(`http://${await deadAddress()}`);
   for (const there of [dead, await connectAt(`http://${await standInServer(() => undefined)}`)]) {
     expect((await admin('connections.find', { ...there, search: topic })).items).toEqual([
       { type: 'topic', name: topic },

@@ -1,12 +1,14 @@
-import { afterAll, beforeAll, expect, inject, onTestFinished, test, vi } from 'vitest';
-import { type Headgate, problemOf, type Rules, startHeadgate } from '../harness/headgate.ts';
+import { afterAll, beforeAll, expect, inject, test } from 'vitest';
+import { MINUTE_MS } from '../../src/time.ts';
+import { type Headgate, problemOf, startHeadgate } from '../harness/headgate.ts';
 import { kafkaData } from '../harness/kafka-data.ts';
+import { skipAhead } from '../support/clock.ts';
+import { grant } from '../support/rules.ts';
 
 const { bootstrap } = inject('kafka');
 const data = kafkaData(bootstrap);
 const connection = 'main';
 const messages = (count: number) => Array.from({ length: count }, () => ({ value: 'x' }));
-const view = (resource: string, pattern: string) => ({ effect: 'allow', resource, pattern, operations: ['view'] });
 let headgate: Headgate;
 
 beforeAll(async () => {
@@ -25,8 +27,8 @@ afterAll(() => Promise.all([headgate.stop(), data.close()]));
 test('search and backlog hold only what the person may view, and the backlog is kept over time', async () => {
   const { call } = await headgate.addUser('narrow', {
     permissions: [{ effect: 'allow', permission: 'overview.view' }],
-    grants: [view('topic', 'glance.*'), view('group', 'glance-*')],
-  } as Rules);
+    grants: [grant('allow', 'topic', 'glance.*', 'view'), grant('allow', 'group', 'glance-*', 'view')],
+  });
   expect(await call('connections.find', { connection })).toEqual({
     items: [
       { type: 'group', name: 'glance-readers' },
@@ -39,8 +41,7 @@ test('search and backlog hold only what the person may view, and the backlog is 
 
   expect(await call('overview.connection', { connection })).toMatchObject({ backlog: ['3'], gauges: [] });
   await data.put('glance.open', messages(2));
-  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 60_000, shouldAdvanceTime: true });
-  onTestFinished(() => void vi.useRealTimers());
+  skipAhead(MINUTE_MS);
   const later = await call('overview.connection', { connection });
   expect(later.deepest).toEqual([{ type: 'group', name: 'glance-readers', backlog: ['3', '5'] }]);
   expect(later.times).toHaveLength(2);

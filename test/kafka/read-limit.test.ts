@@ -1,10 +1,11 @@
-import { expect, inject, onTestFinished, test } from 'vitest';
-import { problemOf, startHeadgate } from '../harness/headgate.ts';
+import { expect, inject, test } from 'vitest';
+import { problemOf } from '../harness/headgate.ts';
+import { headgateAt } from '../support/installations.ts';
+import { PATIENTLY } from '../support/waiting.ts';
 import { topicWith } from './support.ts';
 
 test('one person has twenty reads of contents open at once, and holds up nobody else', async () => {
-  const { admin, addKafka, addUser, stop } = await startHeadgate();
-  onTestFinished(stop);
+  const { admin, addKafka, addUser } = await headgateAt();
   await addKafka('main', inject('kafka').bootstrap);
   const on = { connection: 'main', topic: await topicWith([{ value: 'x' }]) };
   const other = await addUser('other', { assignments: [{ role: 'Viewer' }] });
@@ -17,5 +18,5 @@ test('one person has twenty reads of contents open at once, and holds up nobody 
   });
   expect((await other.call('kafka.messages.browse', on)).items).toHaveLength(1);
   for (const tail of tails) tail.abort();
-  await expect.poll(() => admin('kafka.messages.browse', on), { timeout: 20_000 }).toMatchObject({ scanned: 1 });
+  await expect.poll(() => admin('kafka.messages.browse', on), PATIENTLY).toMatchObject({ scanned: 1 });
 });

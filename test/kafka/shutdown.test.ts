@@ -1,37 +1,39 @@
 /** The real command, stopped while it has a live tail, a change under way and a gateway with unsaved counts. */
 
-import { once } from 'node:events';
-import { type AddressInfo, connect, createServer } from 'node:net';
+import { EventEmitter, once } from 'node:events';
+import { connect } from 'node:net';
 import { expect, inject, onTestFinished, test } from 'vitest';
 import { readTraffic } from '../../src/traffic/read.ts';
 import { APP, ORDER, startStandIn } from '../gateway/remoting-stand-in.ts';
 import { runCommand, startCommand } from '../harness/cli.ts';
-import { type Headgate, withToken } from '../harness/headgate.ts';
+import { withToken } from '../harness/headgate.ts';
 import { startMemcached } from '../harness/memcached.ts';
 import { addressOf } from '../harness/rocketmq-gateway.ts';
-import { addRocketMq, eventually } from '../harness/rocketmq-store-gateway.ts';
 import { openWire } from '../harness/rocketmq-wire.ts';
-import { LOOPBACK, scratchDirectory } from '../harness/servers.ts';
-import { installationAt } from '../store/databases.ts';
+import { LOOPBACK } from '../harness/servers.ts';
+import { installationAt } from '../support/installations.ts';
+import { jsonLines } from '../support/records.ts';
+import { scratch } from '../support/scratch.ts';
+import { standInServer } from '../support/stand-ins.ts';
+import { addRocketMq } from '../support/store-gateway.ts';
+import { eventually } from '../support/waiting.ts';
 import { topicWith } from './support.ts';
 
 /** Lets nothing through to the server at this port until it is opened. */
 async function startGate(port: number) {
-  const gate = createServer(async (socket) => {
-    socket.on('error', () => undefined);
+  const gate = new EventEmitter();
+  const [reached, opened] = [once(gate, 'reached'), once(gate, 'open')];
+  const address = await standInServer(async (socket) => {
+    gate.emit('reached');
     await opened;
     const onward = connect(port, LOOPBACK).on('error', () => undefined);
     socket.pipe(onward).pipe(socket);
   });
-  const [reached, opened] = [once(gate, 'connection'), once(gate, 'open')];
-  await once(gate.listen(0, LOOPBACK), 'listening');
-  onTestFinished(() => void gate.close());
-  return { address: `${LOOPBACK}:${(gate.address() as AddressInfo).port}`, reached, open: () => gate.emit('open') };
+  return { address, reached, open: () => gate.emit('open') };
 }
 
 test('SIGTERM ends streams, lets a change get its outcome and saves what a gateway counted', async () => {
-  const { path: directory, remove } = await scratchDirectory('shutdown');
-  onTestFinished(remove);
+  const directory = await scratch();
   const options = ['--port', '0', '--metrics', `${LOOPBACK}:0`, '--log-level', 'info'];
   const server = startCommand(['serve', '--data', directory, ...options]);
   onTestFinished(async () => void (await server.stop('SIGKILL')));
@@ -46,7 +48,7 @@ test('SIGTERM ends streams, lets a change get its outcome and saves what a gatew
   const { stdout } = await runCommand(['setup', '--data', directory, '--admin', 'admin', '--token']);
   const admin = withToken(url, stdout.trimEnd().split('\n').at(-1) ?? '');
 
-  const gateway = await addRocketMq({ admin } as Headgate, 'mq', cluster.address);
+  const gateway = await addRocketMq({ admin }, 'mq', cluster.address);
   await gateway.import({ 'orders-app': { topicPerms: ['orders=PUB'] } });
   const application = await openWire(addressOf(await gateway.turnOn()), APP);
   expect(await (await fetch(metricsUrl)).text()).toContain('headgate_gateways{state="running"} 1');
@@ -70,10 +72,7 @@ test('SIGTERM ends streams, lets a change get its outcome and saves what a gatew
   await change;
 
   const { code, stderr } = await ended;
-  const lines = stderr
-    .trimEnd()
-    .split('\n')
-    .map((line) => JSON.parse(line));
+  const lines = jsonLines(stderr);
   expect([code, lines.at(-1).msg, lines.filter(({ level }) => level > 30)]).toEqual([0, 'Stopped', []]);
   expect(await memcached.say('get late')).toContain('arrived');
   const { db } = (await installationAt({ directory })).store;

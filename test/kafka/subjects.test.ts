@@ -1,20 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import type { Input } from '../../src/contract/index.ts';
 import { problemOf } from '../harness/headgate.ts';
-import { freePorts } from '../harness/servers.ts';
-import { standInServer } from './stand-ins.ts';
-import {
-  data,
-  endpointAt,
-  grant,
-  headgateWithServices,
-  kafka,
-  on,
-  personWith,
-  recorded,
-  topicWith,
-  unique,
-} from './support.ts';
+import { deadAddress } from '../harness/servers.ts';
+import { recorded } from '../support/records.ts';
+import { grant } from '../support/rules.ts';
+import { standInServer } from '../support/stand-ins.ts';
+import { data, endpointAt, headgateWithServices, kafka, on, personWith, topicWith, unique } from './support.ts';
 
 const headgate = await headgateWithServices();
 const { admin } = headgate;
@@ -164,7 +155,7 @@ describe('messages with a schema', () => {
     ]);
 
     const standIns = {
-      'nothing listens': `127.0.0.1:${(await freePorts('port')).port}`,
+      'nothing listens': await deadAddress(),
       'within 5 s': await standInServer(() => undefined),
     };
     for (const [cause, address] of Object.entries(standIns)) {

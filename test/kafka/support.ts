@@ -5,8 +5,6 @@ import { fileURLToPath } from 'node:url';
 import { afterAll, inject } from 'vitest';
 import { type KafkaBroker, openKafka } from '../../src/brokers/kafka/index.ts';
 import type { Browse, MessagePage } from '../../src/brokers/kafka/messages.ts';
-import type { AuditEvent } from '../../src/contract/audit.ts';
-import type { OperationId } from '../../src/contract/index.ts';
 import type { KafkaEndpoint } from '../../src/contract/kafka-endpoint.ts';
 import { type Headgate, type Rules, startHeadgate } from '../harness/headgate.ts';
 import { run } from '../harness/install.ts';
@@ -59,13 +57,6 @@ export async function straight(method: string, url: string, body?: object) {
   return response.json();
 }
 
-export const grant = (
-  effect: 'allow' | 'deny',
-  resource: string,
-  pattern: string | undefined,
-  ...operations: string[]
-) => ({ effect, resource, pattern, operations }) as NonNullable<Rules['grants']>[number];
-
 /** Someone with these grants, and with a role if one is given. */
 export async function personWith(
   { addUser }: Headgate,
@@ -73,15 +64,6 @@ export async function personWith(
   ...grants: NonNullable<Rules['grants']>
 ) {
   return (await addUser(unique('user'), { assignments: role ? [{ role }] : [], grants })).call;
-}
-
-/** All that the server has logged and recorded. */
-export async function recorded({ admin, log }: Headgate): Promise<string> {
-  return log() + JSON.stringify(await admin('audit.search', { limit: 500 }));
-}
-
-export async function lastEvent({ admin }: Headgate, operation: OperationId): Promise<AuditEvent | undefined> {
-  return (await admin('audit.search', { operation, limit: 1 })).items[0];
 }
 
 export function unique(prefix: string): string {

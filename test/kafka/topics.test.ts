@@ -3,8 +3,10 @@ import { describe, expect, test } from 'vitest';
 import type { Input } from '../../src/contract/index.ts';
 import { PUBLISH_BYTES } from '../../src/contract/messages.ts';
 import { problemOf } from '../harness/headgate.ts';
+import { lastEvent } from '../support/records.ts';
+import { PATIENTLY } from '../support/waiting.ts';
 import { API_KEYS, standInNetwork } from './stand-ins.ts';
-import { data, endpointAt, headgateOn, kafka, lastEvent, numbered, on, topicWith, unique } from './support.ts';
+import { data, endpointAt, headgateOn, kafka, numbered, on, topicWith, unique } from './support.ts';
 
 const headgate = await headgateOn(kafka.bootstrap);
 const { admin } = headgate;
@@ -169,9 +171,7 @@ test("Kafka's own ACLs still hold, and a delete that they cut short says what wa
   await data.admin.createAcls({ creations: [cluster, resource].map((each) => ({ ...each, ...describeOnly })) });
 
   const there = { connection: 'limited', topic: locked };
-  await expect
-    .poll(() => admin('kafka.topics.get', there), { timeout: 10_000 })
-    .toMatchObject({ messageCount: '1', config: [] });
+  await expect.poll(() => admin('kafka.topics.get', there), PATIENTLY).toMatchObject({ messageCount: '1', config: [] });
   expect(await problemOf(admin('kafka.messages.browse', there))).toMatchObject({
     code: 'broker_refused',
     message: expect.stringMatching(/ACLs/),
@@ -187,7 +187,7 @@ test('a change that a stand-in network never answers is recorded as unknown, and
   await headgate.addKafka('silent', network.address);
   const topic = unique('unanswered');
   const creating = problemOf(admin('kafka.topics.create', { connection: 'silent', topic }));
-  await expect.poll(data.topics, { timeout: 10_000 }).toContain(topic);
+  await expect.poll(data.topics, PATIENTLY).toContain(topic);
 
   const reads = Promise.all([show(topic), admin('kafka.topics.get', { connection: 'silent', topic })]);
   expect(await Promise.race([creating, reads])).toMatchObject([{ name: topic }, { name: topic }]);

@@ -3,15 +3,14 @@ import { connect } from 'node:net';
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { MASK } from '../../src/contract/fields.ts';
 import { PREVIEW_BYTES } from '../../src/contract/messages.ts';
-import { runCommand } from '../harness/cli.ts';
+import { adminEnv, runCommand } from '../harness/cli.ts';
 import { type Connected, type Connector, startConnector } from '../harness/connected.ts';
-import { problemOf } from '../harness/headgate.ts';
+import { codeOf, problemOf } from '../harness/headgate.ts';
 import { type Memcached, startMemcached, stored } from '../harness/memcached.ts';
+import { PATIENTLY } from '../support/waiting.ts';
 import { memcachedSamples } from './samples.ts';
 
 const reason = 'test';
-const patiently = { timeout: 50_000, interval: 100 };
-const codeOf = async (call: Promise<unknown>) => (await problemOf(call)).code;
 let headgate: Connector;
 let memcached: Memcached;
 let on: Connected;
@@ -135,7 +134,7 @@ describe('the server', () => {
       'no spare page',
     );
     await on('memcached.slabs.move', { from: large.id, to: small.id });
-    await expect.poll(async () => (await slabs())[0].pages, patiently).toBe(2);
+    await expect.poll(async () => (await slabs())[0].pages, PATIENTLY).toBe(2);
     await on('memcached.server.limitMemory', { megabytes: 32 });
     expect((await on('memcached.server.get')).statistics).toContainEqual({
       name: 'limit_maxbytes',
@@ -183,7 +182,7 @@ describe('the server', () => {
 });
 
 test('the command writes, lists and reads', async () => {
-  const env = { HEADGATE_URL: headgate.url, HEADGATE_TOKEN: headgate.adminToken, HEADGATE_CONNECTION: 'memcached-0' };
+  const env = adminEnv(headgate, 'memcached-0');
   const keys = (...args: string[]) => runCommand(['memcached', 'keys', ...args], { env });
   expect(await keys('set', 'greeting', '-v', 'hello', '--flags', '7', '--ttl', 'none')).toMatchObject({ code: 0 });
   expect((await keys('get', 'greeting')).stdout).toMatch(/never\nFlags: +7\n.*\nhello\n/);
@@ -192,7 +191,7 @@ test('the command writes, lists and reads', async () => {
 
 test('the command adds, edits and deletes a masking rule, and reveals under it', async () => {
   const connection = 'memcached-0';
-  const env = { HEADGATE_URL: headgate.url, HEADGATE_TOKEN: headgate.adminToken, HEADGATE_CONNECTION: connection };
+  const env = adminEnv(headgate, connection);
   const data = '{"id":7,"email":"someone@example.com"}';
   const command = (line: string) => runCommand(line.split(' '), { env, input: data });
   await headgate.admin('memcached.keys.write', { connection, key: 'user:7', value: { data } });

@@ -5,6 +5,7 @@ import { MASK } from '../../src/contract/fields.ts';
 import type { Input, OperationId } from '../../src/contract/index.ts';
 import type { Connected } from '../harness/connected.ts';
 import { type Headgate, problemOf } from '../harness/headgate.ts';
+import { recorded } from '../support/records.ts';
 
 /** Planted only where a rule hides it. */
 export const SECRET = 'hidden-7c41e0-marker';
@@ -68,5 +69,5 @@ export async function underMasking(headgate: Headgate, connection: string, reads
   expect(reads.filter((id) => !tried.has(id) && id !== 'kafka.connectors.traces')).toEqual([]);
   const reveals = await headgate.admin('audit.search', { operation: 'masking.reveal', search: 'rule-0' });
   expect(reveals.items[0]).toMatchObject({ actor: { name: 'admin' }, connection, reason: 'Ticket 7' });
-  expect(headgate.log() + JSON.stringify(await headgate.admin('audit.search', { limit: 500 }))).not.toContain(SECRET);
+  expect(await recorded(headgate)).not.toContain(SECRET);
 }

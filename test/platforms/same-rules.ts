@@ -1,13 +1,19 @@
-/** The one test that every platform passes against its real server. */
-
-import { once } from 'node:events';
-import { type AddressInfo, createServer, type Socket } from 'node:net';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { RESOURCE_OPERATIONS } from '../../src/access/catalogue.ts';
 import type { Call } from '../../src/contract/client.ts';
-import { type Input, type OperationId, operations } from '../../src/contract/index.ts';
-import { type Headgate, problemOf, type Rules, startHeadgate } from '../harness/headgate.ts';
-import { freePorts } from '../harness/servers.ts';
+import { type OperationId, operations } from '../../src/contract/index.ts';
+import {
+  addConnection,
+  type Endpoint,
+  type Headgate,
+  problemOf,
+  type Rules,
+  startHeadgate,
+} from '../harness/headgate.ts';
+import { deadAddress } from '../harness/servers.ts';
+import { recorded } from '../support/records.ts';
+import { ADMIN, VIEWER } from '../support/rules.ts';
+import { standInServer } from '../support/stand-ins.ts';
 import { type MaskingStory, underMasking } from './masking.ts';
 import { onConnection, type PlatformSamples } from './samples.ts';
 
@@ -15,7 +21,7 @@ import { onConnection, type PlatformSamples } from './samples.ts';
 export const MARKER = 'planted-5f1d9c-marker';
 
 export interface Seeded {
-  endpoint: Input<'connections.create'>['endpoint'];
+  endpoint: Endpoint;
   /** Straight from the broker: its topics, queues, groups or keys, with their counts and positions. */
   snapshot(): Promise<unknown>;
   /** Straight from the broker: its own users and ACLs. Absent where it has none. */
@@ -34,8 +40,6 @@ export interface PlatformUnderTest {
 }
 
 const READING = /^(\w+\.view(Config|Acls)?|topic\.consume|cluster\.(readContents|listKeys))$/;
-const VIEWER = { assignments: [{ role: 'Viewer' }] };
-const ADMIN = { assignments: [{ role: 'Admin' }] };
 const cluster = (effect: string, ...names: string[]) =>
   ({ grants: [{ effect, resource: 'cluster', operations: names }] }) as Rules;
 const permission = (effect: string, name: string) => ({ permissions: [{ effect, permission: name }] }) as Rules;
@@ -82,8 +86,7 @@ export function underTheSameRules(platform: string, given: PlatformUnderTest) {
   describe(`${platform} under the same rules`, () => {
     beforeAll(async () => {
       [headgate, seeded] = await Promise.all([startHeadgate(), seed()]);
-      await headgate.admin('environments.create', { environment: 'staging' });
-      await headgate.admin('connections.create', { name: platform, environment: 'staging', endpoint: seeded.endpoint });
+      await addConnection(headgate.admin, platform, seeded.endpoint);
     });
     afterAll(() => headgate.stop());
 
@@ -107,13 +110,13 @@ export function underTheSameRules(platform: string, given: PlatformUnderTest) {
       const blind = await person({ assignments: [{ role: 'Operator' }], ...permission('deny', 'messages.read') });
       await expectRefused(blind, contents);
       expect(await answer(blind, counts[0])).toMatch(counts[1]);
-      const seen = [headgate.log()];
+      const seen: string[] = [];
       for (const id of reads.filter((read) => !contents.includes(read))) seen.push(await answer(blind, id));
       for (const id of ['connections.find', 'overview.connection'] as const) {
         seen.push(JSON.stringify(await blind(id, { connection: platform })));
       }
       await answer(headgate.admin, write);
-      seen.push(JSON.stringify(await headgate.admin('audit.search', { limit: 500 })));
+      seen.push(await recorded(headgate));
       for (const form of [MARKER, Buffer.from(MARKER).toString('base64')]) expect(seen.join()).not.toContain(form);
     });
 
@@ -175,9 +178,9 @@ export function underTheSameRules(platform: string, given: PlatformUnderTest) {
 
     test('a dead, silent or wrong server gives a clear message and holds up no other connection', async () => {
       const addresses = {
-        dead: `127.0.0.1:${(await freePorts('port')).port}`,
-        silent: await standIn(() => undefined),
-        wrong: await standIn((socket) => socket.end('\u0000\u0001 this is no broker\r\n\r\n')),
+        dead: await deadAddress(),
+        silent: await standInServer((socket) => socket.resume()),
+        wrong: await standInServer((socket) => socket.resume().end('\u0000\u0001 this is no broker\r\n\r\n')),
       };
       for (const [name, address] of Object.entries(addresses)) {
         await headgate.admin('connections.create', {
@@ -195,15 +198,4 @@ export function underTheSameRules(platform: string, given: PlatformUnderTest) {
       expect(headgate.log()).not.toContain('"level":50');
     });
   });
-}
-
-/** A stand-in for a server that misbehaves, which no real broker does on request. */
-async function standIn(onSocket: (socket: Socket) => void): Promise<string> {
-  const server = createServer((socket) => onSocket(socket.on('error', () => undefined).resume())).listen(
-    0,
-    '127.0.0.1',
-  );
-  await once(server, 'listening');
-  onTestFinished(() => void server.close());
-  return `127.0.0.1:${(server.address() as AddressInfo).port}`;
 }

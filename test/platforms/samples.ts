@@ -1,6 +1,7 @@
 /** What each platform gives the tests that all platforms share. */
 
-import type { Input, OperationId } from '../../src/contract/index.ts';
+import type { OperationId } from '../../src/contract/index.ts';
+import type { Endpoint } from '../harness/headgate.ts';
 
 /** The names that samples use wherever a grant can name the resource. */
 export const NAMES = { topic: 'sampled', group: 'sampling', connector: 'sampled-sink', subject: 'sampled-value' };
@@ -10,7 +11,7 @@ export type Sample = [checks: string, input: object];
 
 export interface PlatformSamples {
   /** With every service of the platform at this one address. */
-  endpointAt(address: string): Input<'connections.create'>['endpoint'];
+  endpointAt(address: string): Endpoint;
   /** Every route of the platform, without `connection`. A read must work on the seeded server. */
   routes: Partial<Record<OperationId, Sample>>;
 }

@@ -1,11 +1,9 @@
 /** Debian has RabbitMQ 3, so what 4.x does is tested against a stand-in for its management API. */
 
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { capacityOf, deliveryLimitOf } from '../../src/brokers/rabbitmq/limits.ts';
 import { type Management, managementOf } from '../../src/brokers/rabbitmq/management.ts';
+import { standInHttp } from '../support/stand-ins.ts';
 
 function standIn(version: string, policy?: number, operatorPattern?: string): Management {
   const setting = (limit: number, pattern = '') => [{ name: 'p', pattern, definition: { 'delivery-limit': limit } }];
@@ -41,14 +39,11 @@ test("an operator policy that drops the oldest outweighs a queue's own refusal",
 
 test('a read that a stand-in fails for a moment is made again, and a change never is', async () => {
   const asked: unknown[] = [];
-  const server = createServer((request, response) => {
+  const url = await standInHttp((request, response) => {
     asked.push(request.method);
     response.writeHead(asked.length === 2 ? 200 : 500).end('{"name":"q"}');
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close());
-  const management = { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
-  const api = managementOf({ settings: { management }, secrets: {} } as never);
+  const api = managementOf({ settings: { management: { url } }, secrets: {} } as never);
   expect(await api.find('/queues/%2F/q')).toEqual({ name: 'q' });
   await expect(api.change('DELETE', '/queues/%2F/q')).rejects.toThrow('HTTP 500');
   expect(asked).toEqual(['GET', 'GET', 'DELETE']);

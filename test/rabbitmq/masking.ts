@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { expect } from 'vitest';
 import type { RabbitData } from '../harness/rabbitmq-data.ts';
 import { DOCUMENT, MASKED_DOCUMENT, type MaskingStory, reason, SECRET } from '../platforms/masking.ts';
+import { PATIENTLY } from '../support/waiting.ts';
 
 const digestOf = (body: string) => createHash('sha256').update(body).digest('hex');
 
@@ -19,7 +20,7 @@ export const rabbitmqMasking =
     await seeded.queue('people.expiring', [], expiring);
     await seeded.channel.bindQueue('people.expiring', 'amq.topic', '#');
     seeded.channel.publish('amq.topic', SECRET, Buffer.from(DOCUMENT), planted);
-    await expect.poll(() => seeded.count('dead'), { timeout: 30_000 }).toBe(1);
+    await expect.poll(() => seeded.count('dead'), PATIENTLY).toBe(1);
     await addRule('people*', { fields: ['email', 'correlation_id'], key: true });
 
     const on = { vhost, queue: 'people' };
@@ -44,6 +45,6 @@ export const rabbitmqMasking =
     await seeded.queue('open');
     const moving = { vhost, queue: 'dead', limit: 1, reason };
     await refuses('rabbitmq.messages.move', { ...moving, destination: 'open' });
-    await expect.poll(() => seeded.count('dead'), { timeout: 30_000 }).toBe(1);
+    await expect.poll(() => seeded.count('dead'), PATIENTLY).toBe(1);
     expect((await admin('rabbitmq.messages.move', { ...moving, destination: 'people.held' })).moved).toBe(1);
   };

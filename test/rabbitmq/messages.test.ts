@@ -1,8 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
+import { amqpOf } from '../../src/brokers/rabbitmq/amqp.ts';
 import { PAGE_BYTES } from '../../src/contract/messages.ts';
+import type { RabbitEndpoint } from '../../src/contract/rabbitmq-endpoint.ts';
 import { problemOf } from '../harness/headgate.ts';
-import { eventually, granted, QUORUM, rabbitRig, reason, STREAM } from './support.ts';
+import { around, holdTimeouts, MIB } from '../support/limits.ts';
+import { lastEvent, recorded } from '../support/records.ts';
+import { PATIENTLY } from '../support/waiting.ts';
+import { granted, QUORUM, rabbitRig, reason, STREAM } from './support.ts';
 
 const rig = rabbitRig();
 const { call, on, data, escaped } = rig;
@@ -50,10 +55,23 @@ describe('a get', () => {
     expect(large[1].equals(whole)).toBe(true);
     const gone = call('rabbitmq.messages.download', { ...on, queue: 'large', digest: '0'.repeat(64) });
     expect((await problemOf(gone)).code).toBe('not_found');
-    await eventually(() => rig.direct.count('large')).toBe(3);
+    await expect.poll(() => rig.direct.count('large'), PATIENTLY).toBe(3);
     // Looking for a body went no further than a page.
     const [, , third] = [await take('large'), await take('large'), await take('large')];
     expect(third).toMatchObject({ fields: { redelivered: false } });
+  });
+
+  test.each(around(8 * MIB))('goes on after %i bytes only below 8 MiB', async (size) => {
+    // The empty list of its headers takes two.
+    await rig.direct.queue(`edge-${size}`, [Buffer.alloc(size - 2), 'next']);
+    expect((await get(`edge-${size}`)).items).toHaveLength(size < 8 * MIB ? 2 : 1);
+  });
+
+  test('counts a body at the size that it is shown in, where that is larger', async () => {
+    await rig.direct.queue('quoted', Array(100).fill('"'.repeat(65_536)));
+    const page = await get('quoted', 500);
+    expect(JSON.stringify(page).length).toBeLessThan(PAGE_BYTES * 1.1);
+    expect(page.stoppedBy).toBe('size');
   });
 
   test('counts headers at the size that they are shown in', async () => {
@@ -63,6 +81,16 @@ describe('a get', () => {
     expect(page.stoppedBy).toBe('size');
     expect(JSON.stringify(page).length).toBeLessThan(PAGE_BYTES * 1.1);
   });
+});
+
+test.each(around(15_000))('work on a channel that takes %i ms is given up from 15 s on', async (ms) => {
+  await rig.direct.queue('slow');
+  const letPass = holdTimeouts();
+  const work = amqpOf(data.endpoint as RabbitEndpoint)(on.vhost, 'reads', async (channel) => {
+    letPass(ms);
+    return (await channel.checkQueue('slow')).queue;
+  });
+  expect(await work.catch(({ message }) => message)).toContain(ms < 15_000 ? 'slow' : 'within 15 s');
 });
 
 describe('a delivery limit', () => {
@@ -92,7 +120,7 @@ describe('a delivery limit', () => {
     await data.api('PUT', `/${collection}/${escaped}/fresh`, policy);
     expect((await problemOf(get(`${collection}-matched`))).message).toContain(`limit of 5, from ${setBy}`);
     expect(bodies(await get(`${collection}-free`))).toEqual(['x']);
-    await eventually(() => rig.direct.count(`${collection}-free`)).toBe(1);
+    await expect.poll(() => rig.direct.count(`${collection}-free`), PATIENTLY).toBe(1);
   });
 });
 
@@ -110,11 +138,10 @@ test('a stream is read from its start, an offset or a time, and never with a get
   const whole = await call('rabbitmq.messages.download', { ...stream, digest: rest.items[1].digest, offset: '3' });
   expect(Buffer.from(whole).toString()).toBe('3');
   expect((await problemOf(get('log'))).message).toContain('is a stream');
-  await eventually(() => data.api('GET', `/consumers/${escaped}`)).toEqual([]);
+  await expect.poll(() => data.api('GET', `/consumers/${escaped}`), PATIENTLY).toEqual([]);
 });
 
 test('a page of a stream draws little more than it holds, and small messages still fill one', async () => {
-  const MIB = 2 ** 20;
   await rig.direct.queue('heavy', [], STREAM);
   for (let sent = 0; sent < 24; sent++) await rig.direct.queue('heavy', [Buffer.alloc(MIB)], STREAM);
   const { connection, received } = await rig.relayed('metered');
@@ -144,16 +171,16 @@ describe('a publish', () => {
 
   test('that reaches no queue is returned, and the trail says so', async () => {
     expect(await publish('nowhere')).toEqual({ result: 'returned' });
-    expect((await rig.lastEvent()).details).toEqual({ result: 'returned' });
+    expect((await lastEvent(rig.headgate))?.details).toEqual({ result: 'returned' });
   });
 
   test('fails when a full queue refuses it or the exchange is missing, and quotes nothing of it', async () => {
     await rig.direct.queue('full', ['x'], { 'x-max-length': 1, 'x-overflow': 'reject-publish' });
     expect((await problemOf(publish('full'))).code).toBe('broker_rejected');
-    expect((await rig.lastEvent()).outcome).toBe('failed');
+    expect((await lastEvent(rig.headgate))?.outcome).toBe('failed');
     expect((await problemOf(publish('x', { exchange: 'absent' }))).message).toBe('There is no such exchange.');
     const { message } = await problemOf(publish('full', { properties: { expiration: 'private-words' } }));
     expect(message).toContain('expiration must be a number');
-    expect(await rig.trail()).not.toContain('private-words');
+    expect(await recorded(rig.headgate)).not.toContain('private-words');
   });
 });

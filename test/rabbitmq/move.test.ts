@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { problemOf } from '../harness/headgate.ts';
-import { eventually, QUORUM, rabbitRig, reason, STREAM } from './support.ts';
+import { lastEvent } from '../support/records.ts';
+import { PATIENTLY } from '../support/waiting.ts';
+import { QUORUM, rabbitRig, reason, STREAM } from './support.ts';
 
 const rig = rabbitRig();
 const { call, on, data } = rig;
@@ -12,7 +14,7 @@ test('moves as many as asked, in order, and records the count', async () => {
   await rig.direct.queue('from', ['a', '', 'c'], QUORUM);
   await rig.direct.queue('to');
   expect(await move('from', 'to', 2)).toEqual({ moved: 2, stoppedBy: 'limit' });
-  expect(await rig.lastEvent()).toMatchObject({ outcome: 'success', details: { moved: 2 } });
+  expect(await lastEvent(rig.headgate)).toMatchObject({ outcome: 'success', details: { moved: 2 } });
   expect(await move('from', 'to')).toEqual({ moved: 1, stoppedBy: 'end' });
   expect([await rig.direct.drain('from'), await rig.direct.drain('to')]).toEqual([[], ['a', '', 'c']]);
 });
@@ -85,7 +87,7 @@ test('heeds a policy that is a moment old, and stops at a full destination', asy
   expect((await problemOf(move('many', 'short'))).message).toContain('past a limit, from the policy "short"');
   await cap({ overflow: 'reject-publish' });
   expect((await problemOf(move('many', 'short'))).message).toMatch(/is full.*Moved before that: 1\./);
-  expect(await rig.lastEvent()).toMatchObject({ outcome: 'failed', details: { moved: 1 } });
+  expect(await lastEvent(rig.headgate)).toMatchObject({ outcome: 'failed', details: { moved: 1 } });
   expect([await rig.direct.drain('many'), await rig.direct.drain('short')]).toEqual([
     ['b', 'c'],
     ['old', 'a'],
@@ -99,7 +101,7 @@ test.each([
   await rig.direct.queue(source, ['a', 'too large'], args);
   await rig.direct.queue(`${source} to`, [], { 'x-max-length-bytes': 3, 'x-overflow': 'reject-publish' });
   expect((await problemOf(move(source, `${source} to`))).message).toContain('did not take a message');
-  await eventually(() => rig.direct.count(source)).toBe(1);
+  await expect.poll(() => rig.direct.count(source), PATIENTLY).toBe(1);
   expect([await rig.direct.drain(source), await rig.direct.drain(`${source} to`)]).toEqual([['too large'], ['a']]);
 });
 
@@ -112,7 +114,7 @@ test("a message in another user's name stays, and the refusal says what it takes
   channel.sendToQueue('signed', Buffer.from('x'), { userId: 'signer' });
   await channel.waitForConfirms();
   expect((await problemOf(move('signed', 'signed-to'))).message).toContain('impersonator tag');
-  await eventually(() => rig.direct.count('signed')).toBe(1);
+  await expect.poll(() => rig.direct.count('signed'), PATIENTLY).toBe(1);
 });
 
 /** Runs `act` when `text` is about to reach the broker. */
@@ -124,7 +126,7 @@ test('a destination that is deleted during the move returns the message, which s
   await Promise.all([rig.direct.queue('racing', ['a', 'vanishing']), rig.direct.queue('doomed')]);
   const connection = await intercepting('vanishing', () => rig.direct.channel.deleteQueue('doomed'));
   expect((await problemOf(move('racing', 'doomed', 9, connection))).message).toContain('Moved before that: 1.');
-  await eventually(() => rig.direct.count('racing')).toBe(1);
+  await expect.poll(() => rig.direct.count('racing'), PATIENTLY).toBe(1);
   expect(await rig.direct.drain('racing')).toEqual(['vanishing']);
 });
 
@@ -132,7 +134,7 @@ test('a connection that breaks during the move loses nothing, and the outcome is
   await Promise.all([rig.direct.queue('cut', ['a', 'breaking', 'c']), rig.direct.queue('cut-to')]);
   const connection = await intercepting('breaking', (cut) => cut());
   expect((await problemOf(move('cut', 'cut-to', 9, connection))).code).toBe('broker_timeout');
-  expect(await rig.lastEvent()).toMatchObject({ outcome: 'unknown', details: { moved: 1 } });
-  await eventually(() => rig.direct.count('cut')).toBe(2);
+  expect(await lastEvent(rig.headgate)).toMatchObject({ outcome: 'unknown', details: { moved: 1 } });
+  await expect.poll(() => rig.direct.count('cut'), PATIENTLY).toBe(2);
   expect([await rig.direct.drain('cut'), await rig.direct.drain('cut-to')]).toEqual([['breaking', 'c'], ['a']]);
 });

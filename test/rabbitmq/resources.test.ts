@@ -3,15 +3,16 @@ import { describe, expect, inject, test } from 'vitest';
 import { MASK } from '../../src/contract/fields.ts';
 import { asTyped, type Table, tableFrom } from '../../src/contract/rabbitmq-fields.ts';
 import { watch } from '../harness/alerts.ts';
-import { runCommand } from '../harness/cli.ts';
-import { problemOf, type Rules } from '../harness/headgate.ts';
-import { freePorts } from '../harness/servers.ts';
-import { eventually, granted, rabbitRig, reason } from './support.ts';
+import { adminEnv, runCommand } from '../harness/cli.ts';
+import { codeOf, problemOf, type Rules } from '../harness/headgate.ts';
+import { deadAddress } from '../harness/servers.ts';
+import { lastEvent, recorded } from '../support/records.ts';
+import { PATIENTLY } from '../support/waiting.ts';
+import { granted, rabbitRig, reason } from './support.ts';
 
 const rig = rabbitRig();
 const { call, on, data, escaped } = rig;
 const { connection, vhost } = on;
-const codeOf = async (answer: Promise<unknown>) => (await problemOf(answer)).code;
 
 describe('names', () => {
   test.each(['.', '..', '/', 'a/../b%2F?x=#', '<img src=x> "é",*'])('%s addresses one object', async (name) => {
@@ -114,7 +115,7 @@ test('credentials in arguments and policies are in no answer, error or event, an
   expect((await problemOf(set({ unknown: uri }))).message).toContain('does not know a key');
 
   const queue = () => call('rabbitmq.queues.get', { ...on, queue: 'secretive' });
-  await eventually(queue).toMatchObject({
+  await expect.poll(queue, PATIENTLY).toMatchObject({
     arguments: { 'x-plugin': MASK, 'x-dead-letter-exchange': 'dead' },
     policyDefinition: { 'dead-letter-exchange': MASK, 'max-length': 5 },
   });
@@ -123,7 +124,7 @@ test('credentials in arguments and policies are in no answer, error or event, an
   const answers = [await queue(), await call('rabbitmq.exchanges.list', on), await call('rabbitmq.policies.list', on)];
   await call('rabbitmq.policies.delete', { ...on, policy: 'secretive' });
   await call('rabbitmq.queues.delete', { ...on, queue: 'secretive', reason });
-  expect(JSON.stringify(answers) + (await rig.trail())).not.toContain('hunter2');
+  expect(JSON.stringify(answers) + (await recorded(rig.headgate))).not.toContain('hunter2');
 });
 
 describe('users', () => {
@@ -145,11 +146,11 @@ describe('users', () => {
     ]);
     const { password_hash } = await data.api<{ password_hash: string }>('GET', '/users/app%2F1');
     await call('rabbitmq.permissions.clear', { ...user, vhost });
-    expect((await rig.lastEvent()).before).toEqual(patterns);
+    expect((await lastEvent(rig.headgate))?.before).toEqual(patterns);
     await expect(signIn('second-secret')).rejects.toThrow();
     await call('rabbitmq.users.delete', user);
     for (const secret of ['first-secret', 'second-secret', password_hash])
-      expect(await rig.trail()).not.toContain(secret);
+      expect(await recorded(rig.headgate)).not.toContain(secret);
   });
 
   test('manageAcls alone takes access away but hands none out', async () => {
@@ -199,15 +200,17 @@ test('a client shows with its consumer, and closing it requeues what it held', a
   const worker = await data.connect(vhost, 'worker');
   await (await worker.createChannel()).consume('work', () => undefined, { consumerTag: 'w1' });
   const clients = async () => (await call('rabbitmq.connections.list', { ...on, search: 'worker' })).items;
-  await eventually(clients).toMatchObject([{ label: 'worker', user: 'headgate' }]);
+  await expect.poll(clients, PATIENTLY).toMatchObject([{ label: 'worker', user: 'headgate' }]);
   const [{ name: client }] = await clients();
-  await eventually(() => call('rabbitmq.consumers.list', { ...on, queue: 'work' })).toMatchObject({
-    items: [{ tag: 'w1', client }],
-  });
+  await expect
+    .poll(() => call('rabbitmq.consumers.list', { ...on, queue: 'work' }), PATIENTLY)
+    .toMatchObject({
+      items: [{ tag: 'w1', client }],
+    });
   const closed = once(worker, 'close');
   expect(await call('rabbitmq.connections.close', { connection, client, reason: 'private' })).toEqual({ closed: true });
   expect(String(await closed)).toContain('Closed through Headgate');
-  await eventually(() => rig.direct.count('work')).toBe(1);
+  await expect.poll(() => rig.direct.count('work'), PATIENTLY).toBe(1);
 });
 
 test('testing an endpoint tries the password, the AMQP port and its TLS', async () => {
@@ -222,7 +225,7 @@ test('testing an endpoint tries the password, the AMQP port and its TLS', async 
   expect((await attempt({ amqp, tls: { ca: certificates.ca } })).summary).toMatch(/^RabbitMQ \d/);
   expect(await failure({ amqp, tls: {} })).toContain('not trusted');
   expect(await failure({ amqp })).toContain('whether it takes TLS');
-  expect(await failure({ amqp: `127.0.0.1:${(await freePorts('port')).port}` })).toContain('nothing listens');
+  expect(await failure({ amqp: await deadAddress() })).toContain('nothing listens');
   expect(await failure({}, { password: 'wrong' })).toContain('did not accept the password');
 });
 
@@ -234,8 +237,7 @@ test('what people type keeps its kind and its digits', () => {
 });
 
 test('the command publishes, moves and reads, and exits with 1 for a return', { timeout: 240_000 }, async () => {
-  const { url, adminToken } = rig.headgate;
-  const env = { HEADGATE_URL: url, HEADGATE_TOKEN: adminToken, HEADGATE_CONNECTION: connection, HEADGATE_VHOST: vhost };
+  const env = { ...adminEnv(rig.headgate, connection), HEADGATE_VHOST: vhost };
   const headgate = (line: string) => runCommand(['rabbitmq', ...line.split(' ')], { env });
   await rig.direct.queue('cli-to');
   expect(await headgate('messages publish cli -v hello')).toMatchObject({
@@ -251,5 +253,7 @@ test('the command publishes, moves and reads, and exits with 1 for a return', { 
 test('a deep queue raises an alert', async () => {
   await rig.direct.queue('deep-queue', ['a', 'b', 'c']);
   const evaluate = await watch(rig.headgate, { name: 'Deep', measure: 'depth', pattern: 'deep-*', threshold: 2 });
-  await eventually(evaluate).toMatchObject([{ value: 3, subject: { name: 'deep-queue', within: rig.on.vhost } }]);
+  await expect
+    .poll(evaluate, PATIENTLY)
+    .toMatchObject([{ value: 3, subject: { name: 'deep-queue', within: rig.on.vhost } }]);
 });

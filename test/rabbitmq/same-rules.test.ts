@@ -1,6 +1,7 @@
-import { afterAll, expect, inject, vi } from 'vitest';
+import { afterAll, expect, inject } from 'vitest';
 import { rabbitData } from '../harness/rabbitmq-data.ts';
 import { MARKER, underTheSameRules } from '../platforms/same-rules.ts';
+import { eventually } from '../support/waiting.ts';
 import { rabbitmqMasking } from './masking.ts';
 import { rabbitmqSamples, SAMPLED } from './samples.ts';
 
@@ -23,7 +24,7 @@ underTheSameRules('rabbitmq', {
     await seeded.channel.bindQueue('published', exchange, '#');
     const measured = async () =>
       expect(await data.api('GET', `/queues/${vhost}/${queue}`)).toMatchObject({ messages: 3 });
-    await vi.waitFor(measured, { timeout: 60_000, interval: 200 });
+    await eventually(measured);
     return {
       endpoint: data.endpoint,
       snapshot: async () => ({

@@ -4,8 +4,10 @@ import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
 import { RESOURCE_OPERATIONS } from '../../src/access/catalogue.ts';
 import { MASK } from '../../src/contract/fields.ts';
-import { runCommand } from '../harness/cli.ts';
+import { adminEnv, runCommand } from '../harness/cli.ts';
 import { problemOf } from '../harness/headgate.ts';
+import { recorded } from '../support/records.ts';
+import { PATIENTLY } from '../support/waiting.ts';
 import { redisSamples } from './samples.ts';
 import { standalone } from './support.ts';
 
@@ -49,7 +51,7 @@ test('configuration is masked unless known safe, and only tuning can be changed'
   }
   const refused = await problemOf(on('redis.config.set', { setting: 'hz', value: 'planted-value' }));
   expect(refused.code).toBe('broker_rejected');
-  const records = await headgate.records();
+  const records = await recorded(headgate);
   expect(records).toContain('"before":{"maxmemory":"0"}');
   expect(JSON.stringify(items) + refused.message + records).not.toContain('planted');
 });
@@ -101,7 +103,7 @@ test('an ACL user is made, edited and deleted, and no password or hash shows', a
   await on('redis.users.delete', { user: 'app' });
   expect(await listed()).toEqual([]);
   for (const secret of [password, createHash('sha256').update(password).digest('hex')])
-    expect(shown + (await headgate.records())).not.toContain(secret);
+    expect(shown + (await recorded(headgate))).not.toContain(secret);
 });
 
 test('new rules leave a disabled ACL user disabled, and deleting one that is not there fails', async () => {
@@ -152,7 +154,7 @@ test('a change whose link breaks is recorded as unknown, and is not sent again',
   await redis.client.call('CLIENT', 'PAUSE', 60_000, 'WRITE');
   const change = problemOf(on('redis.streams.add', { key: 'once', fields: [{ name: 'a', value: { data: 'b' } }] }));
   const waiting = async () => /id=(\d+) .* flags=b /.exec(String(await redis.client.client('LIST')))?.[1];
-  await expect.poll(waiting, { timeout: 30_000 }).toBeDefined();
+  await expect.poll(waiting, PATIENTLY).toBeDefined();
   await redis.client.call('CLIENT', 'KILL', 'ID', await waiting());
   await redis.client.call('CLIENT', 'UNPAUSE');
   expect((await change).code).toBe('broker_timeout');
@@ -161,11 +163,7 @@ test('a change whose link breaks is recorded as unknown, and is not sent again',
 });
 
 test('the command writes, lists and reads', async () => {
-  const env = {
-    HEADGATE_URL: rig.headgate.url,
-    HEADGATE_TOKEN: rig.headgate.adminToken,
-    HEADGATE_CONNECTION: 'redis-0',
-  };
+  const env = adminEnv(rig.headgate, 'redis-0');
   const redis = (...args: string[]) => runCommand(['redis', ...args], { env });
   expect(await redis('keys', 'set', 'cart\\x0a1', '--field', 'lamp', '-v', '2', '--ttl', '2h')).toMatchObject({
     code: 0,

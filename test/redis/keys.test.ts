@@ -1,14 +1,15 @@
 import { beforeEach, describe, expect, test } from 'vitest';
 import { openRedis } from '../../src/brokers/redis/index.ts';
 import { PREVIEW_BYTES } from '../../src/contract/messages.ts';
-import { problemOf } from '../harness/headgate.ts';
+import { codeOf, problemOf } from '../harness/headgate.ts';
+import { around, MIB } from '../support/limits.ts';
+import { recorded } from '../support/records.ts';
 import { redisSamples } from './samples.ts';
 import { listAll, standalone } from './support.ts';
 
 const rig = standalone();
 const reason = 'test';
 const text = (data: string) => ({ data });
-const codeOf = async (call: Promise<unknown>) => (await problemOf(call)).code;
 const sentBytes = async () => Number(/total_net_output_bytes:(\d+)/.exec(await rig.redis.client.info('stats'))?.[1]);
 
 beforeEach(() => rig.redis.client.flushall());
@@ -128,6 +129,28 @@ describe('reading', () => {
     expect(await codeOf(on('redis.keys.download', { key: 'hash', part: { type: 'list', index: 0 } }))).toBe('conflict');
   });
 
+  test.each(around(65_536))('a value of %i bytes is shown up to 64 KiB, alone or as an element', async (size) => {
+    const data = 'x'.repeat(size);
+    await rig.redis.client.multi().set('string', data).rpush('list', data).exec();
+    for (const key of ['string', 'list']) {
+      const [{ value }] = (await rig.on('redis.keys.read', { key })).items;
+      expect([value.data.length, value.size, value.truncated], key).toEqual([
+        Math.min(size, 65_536),
+        size,
+        size > 65_536,
+      ]);
+    }
+  });
+
+  test('a page ends once it has handled half of 8 MiB', async () => {
+    const lengths = [];
+    for (const size of around(4 * MIB)) {
+      await rig.redis.client.rpush(String(size), Buffer.alloc(size), 'next');
+      lengths.push((await rig.on('redis.keys.read', { key: String(size) })).items.length);
+    }
+    expect(lengths).toEqual([2, 1, 1]);
+  });
+
   test('a string that changes during its download fails it', async () => {
     await rig.redis.client.set('moving', Buffer.alloc(1_500_000));
     const broker = openRedis({ ...redisSamples.endpointAt(rig.redis.address), secrets: {} } as never);
@@ -191,7 +214,7 @@ describe('editing', () => {
     await on('redis.keys.removeElement', { key: 's', element: { type: 'set', member }, reason });
     await on('redis.keys.removeElement', { key: 'z', element: { type: 'zset', member }, reason });
     expect(await redis.client.dbsize()).toBe(0);
-    expect(await headgate.records()).not.toContain('secret-');
+    expect(await recorded(headgate)).not.toContain('secret-');
   });
 
   test('a list element is changed by its index, unless the list has shifted', async () => {

@@ -3,11 +3,11 @@ import { isOnKnownHost } from '../../src/brokers/redis/topology.ts';
 import { type Connected, type Connector, startConnector } from '../harness/connected.ts';
 import { problemOf } from '../harness/headgate.ts';
 import { type RedisServer, startCluster, startPair, startRedis, startSentinel } from '../harness/redis.ts';
-import { freePorts } from '../harness/servers.ts';
+import { deadAddress } from '../harness/servers.ts';
+import { PATIENTLY } from '../support/waiting.ts';
 import { listAll } from './support.ts';
 
 const password = 'data-password';
-const patiently = { timeout: 50_000, interval: 200 };
 let headgate: Connector;
 beforeAll(async () => {
   headgate = await startConnector();
@@ -58,7 +58,7 @@ test('a standalone master hands over to its replica', async () => {
   const [master, replica] = stopping(await startPair(password));
   const on = await connect({ mode: 'standalone', addresses: [master.address] });
   await on('redis.server.failover');
-  await expect.poll(() => master.client.info('replication'), patiently).toMatch(/role:slave.*no-failover/s);
+  await expect.poll(() => master.client.info('replication'), PATIENTLY).toMatch(/role:slave.*no-failover/s);
   expect(await replica.client.info('replication')).toContain('role:master');
   expect((await problemOf(on('redis.keys.write', { key: 'k', value: { data: 'v' } }))).message).toContain(
     'is a replica',
@@ -72,7 +72,7 @@ describe('Sentinel', () => {
     const settings = {
       mode: 'sentinel',
       masterName: 'main',
-      addresses: [`127.0.0.1:${(await freePorts('dead')).dead}`, sentinel.address],
+      addresses: [await deadAddress(), sentinel.address],
     };
     const secrets = { password, sentinelPassword: 'sentinel-password' };
     const on = await connect(settings, secrets);
@@ -82,8 +82,8 @@ describe('Sentinel', () => {
     ).toContain('no master of that name');
 
     // The sentinel refuses until it has heard from the replica.
-    await expect.poll(() => on('redis.server.failover'), patiently).toEqual({});
-    await expect.poll(() => masters(on), patiently).toEqual([replica.address]);
+    await expect.poll(() => on('redis.server.failover'), PATIENTLY).toEqual({});
+    await expect.poll(() => masters(on), PATIENTLY).toEqual([replica.address]);
     await on('redis.keys.write', { key: 'after', value: { data: 'failover' } });
     expect(await replica.client.get('after')).toBe('failover');
   });
@@ -145,6 +145,6 @@ describe('Cluster', () => {
   test('a replica is promoted', async () => {
     expect((await problemOf(on('redis.server.failover'))).code).toBe('invalid_input');
     await on('redis.server.failover', { node: nodes[3].address });
-    await expect.poll(() => masters(on), patiently).toEqual([nodes[3].address, nodes[1].address, nodes[2].address]);
+    await expect.poll(() => masters(on), PATIENTLY).toEqual([nodes[3].address, nodes[1].address, nodes[2].address]);
   });
 });

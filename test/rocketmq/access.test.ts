@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from 'vitest';
 import { REQUEST_CODES } from '../../src/auth/index.ts';
 import { commitLogOffsetOf } from '../../src/remoting/message-id.ts';
 import { freeBrokerPort } from '../harness/rocketmq.ts';
@@ -19,6 +19,7 @@ import {
 } from '../harness/rocketmq-wire.ts';
 import { scratchDirectory } from '../harness/servers.ts';
 import { storedRecord } from '../remoting/bytes.ts';
+import { eventually } from '../support/waiting.ts';
 
 const { nameServer, broker } = inject('rocketmq');
 const run = randomBytes(4).toString('hex');
@@ -32,7 +33,6 @@ let gateway: TestGateway;
 let direct: Wire;
 let tenant: Wire;
 
-const eventually = <T>(check: () => Promise<T> | T) => vi.waitFor(check, { timeout: 50_000, interval: 50 });
 const properties = (pairs: object) =>
   Object.entries(pairs)
     .map((pair) => pair.join('\u0001'))

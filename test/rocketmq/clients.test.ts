@@ -1,13 +1,14 @@
 import { subscribe } from 'node:diagnostics_channel';
 import type { Socket } from 'node:net';
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { formatAddress } from '../../src/remoting/address.ts';
-import { makeCertificates } from '../harness/certificates.ts';
+import { makeCertificates, tlsOf } from '../harness/certificates.ts';
 import { BROKER_NAME, CLUSTER, mqadmin, type RocketMq, startRocketMq } from '../harness/rocketmq.ts';
 import { buildGoClient, type JavaClient, startJavaClient } from '../harness/rocketmq-clients.ts';
 import { addressOf, keyOf, startTestGateway, type TestGateway } from '../harness/rocketmq-gateway.ts';
 import { creating, openWire, type Recorder, startTap } from '../harness/rocketmq-wire.ts';
 import { type Scratch, scratchDirectory } from '../harness/servers.ts';
+import { eventually } from '../support/waiting.ts';
 
 // The broker tells everyone that it is on this host, where a tap stands. So whoever learns its address is seen.
 const ANNOUNCED_HOST = '127.0.0.2';
@@ -30,7 +31,6 @@ let scratch: Scratch;
 let goClient: ReturnType<typeof buildGoClient>;
 let dialledFromHere = 0;
 
-const eventually = <T>(check: () => Promise<T> | T) => vi.waitFor(check, { timeout: 50_000, interval: 100 });
 const admin = (...args: string[]) => java.ask('mqadmin', { ...ADMIN, args: [...args, '-n', gateway.nameServer] });
 const received = (group: string) => java.ask('received', { group });
 const bodiesOf = async (group: string) => (await received(group)).map(({ body }) => body);
@@ -157,7 +157,7 @@ describe('the Java client', () => {
 
   test('sends over TLS and the VIP channel', async () => {
     const { server } = await makeCertificates(scratch.path);
-    const tls = { cert: server.certificate, key: server.key };
+    const tls = tlsOf(server);
     const broker = addressOf(cluster.broker);
     const vipTap = await startTap(
       { ...broker, port: broker.port - 2 },

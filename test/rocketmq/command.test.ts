@@ -4,16 +4,17 @@ import { randomBytes } from 'node:crypto';
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, expect, inject, onTestFinished, test, vi } from 'vitest';
-import { aclOf } from '../gateway/grpc-rig.ts';
 import { callerOf, messageTo, UNAUTHORIZED } from '../gateway/grpc-wire.ts';
 import { startCommand } from '../harness/cli.ts';
-import { addressOf, keyOf } from '../harness/rocketmq-gateway.ts';
+import { aclOf, addressOf, keyOf } from '../harness/rocketmq-gateway.ts';
 import { creating, openWire, sending, textOf } from '../harness/rocketmq-wire.ts';
-import { freePorts, LOOPBACK, scratchDirectory } from '../harness/servers.ts';
+import { deadAddress, LOOPBACK } from '../harness/servers.ts';
+import { jsonLines } from '../support/records.ts';
+import { scratch } from '../support/scratch.ts';
+import { PATIENTLY } from '../support/waiting.ts';
 
 const { nameServer, broker } = inject('rocketmq');
 const topic = `${randomBytes(4).toString('hex')}-orders`;
-const EVENTUALLY = { timeout: 50_000, interval: 100 };
 const GRANTED = aclOf({ shopkeeper: { topicPerms: [`${topic}=PUB`] }, operator: { admin: true } });
 const WITHDRAWN = aclOf({ shopkeeper: {}, operator: { admin: true } });
 const ROUTE = { code: 105, fields: { topic } };
@@ -28,21 +29,20 @@ const NO_PERMISSION = 16;
 beforeAll(async () => {
   const [direct, registry] = [await openWire(addressOf(broker)), await openWire(addressOf(nameServer))];
   await direct.ask(creating(topic));
-  await vi.waitUntil(async () => (await registry.ask(ROUTE)).code === 0, EVENTUALLY);
+  await vi.waitUntil(async () => (await registry.ask(ROUTE)).code === 0, PATIENTLY);
   for (const { socket } of [direct, registry]) socket.destroy();
 });
 
 async function prepare() {
-  const scratch = await scratchDirectory('gateway-command');
-  onTestFinished(scratch.remove);
-  const acl = join(scratch.path, 'plain_acl.yml');
+  const path = await scratch();
+  const acl = join(path, 'plain_acl.yml');
   const edit = (text: string) => writeFile(`${acl}.new`, text).then(() => rename(`${acl}.new`, acl));
   await edit(GRANTED);
 
   async function start(...flags: string[]) {
     const gateway = startCommand(
       ['gateway', '--acl', acl, '--namesrv', nameServer, '--listen', `${LOOPBACK}:0`, ...flags],
-      { cwd: scratch.path },
+      { cwd: path },
     );
     onTestFinished(() => void gateway.stop('SIGKILL'));
     const addressAfter = async (label: string) => (await gateway.printed(new RegExp(`${label}: +(\\S+)\\n`)))[1] ?? '';
@@ -54,19 +54,13 @@ async function prepare() {
     }
     return { ...gateway, addressAfter, brokerAs };
   }
-  return { path: scratch.path, edit, start };
+  return { path, edit, start };
 }
-
-const eventsIn = (text: string) =>
-  text
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line));
 
 test('it follows its file, keeps the old rules when the file breaks, and records and counts it all', async () => {
   const { path, edit, start } = await prepare();
   const data = join(path, 'data');
-  const grpc = ['--grpc-listen', `${LOOPBACK}:0`, '--grpc-proxy', `${LOOPBACK}:${(await freePorts('port')).port}`];
+  const grpc = ['--grpc-listen', `${LOOPBACK}:0`, '--grpc-proxy', await deadAddress()];
   const gateway = await start('--data', data, '--metrics', `${LOOPBACK}:0`, ...grpc);
   const shop = await gateway.brokerAs('shopkeeper');
   const send = async () => (await shop.ask(sending(topic, 'planted-payload'))).code;
@@ -99,7 +93,7 @@ test('it follows its file, keeps the old rules when the file breaks, and records
   const { code, stdout, stderr } = await gateway.stop('SIGTERM');
   const trail = await readFile(join(data, 'gateway-audit.jsonl'), 'utf8');
   expect([code, stdout]).toEqual([0, '']);
-  expect(eventsIn(trail)).toMatchObject([
+  expect(jsonLines(trail)).toMatchObject([
     { operation: 'gateway.start' },
     { operation: 'grpc.SendMessage', outcome: 'refused', actor: { type: 'anonymous' }, source: LOOPBACK },
     { operation: 'acl.reload', outcome: 'failed' },
@@ -120,7 +114,7 @@ test('with a data directory, a user made by command outlives a restart and is on
   const operator = await second.brokerAs('operator');
   expect(textOf(await operator.ask({ code: 3004, fields: { username: 'newcomer' } }))).toContain('newcomer');
   const trail = await readFile(join(path, 'gateway-audit.jsonl'), 'utf8');
-  expect(eventsIn(trail).slice(1, 3)).toMatchObject([{ outcome: 'intent', privileged: true }, { outcome: 'success' }]);
+  expect(jsonLines(trail).slice(1, 3)).toMatchObject([{ outcome: 'intent', privileged: true }, { outcome: 'success' }]);
   expect(trail).not.toContain(NEWCOMER.secretKey);
 });
 
@@ -138,7 +132,7 @@ test('without one, events go to standard output and SIGHUP reloads the file', as
 
   const { code, stdout } = await gateway.stop();
   expect(code).toBe(0);
-  expect(eventsIn(stdout).map(({ outcome }) => outcome)).toEqual([
+  expect(jsonLines(stdout).map(({ outcome }) => outcome)).toEqual([
     'success',
     'intent',
     'success',

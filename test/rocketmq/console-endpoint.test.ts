@@ -1,9 +1,9 @@
 import { expect, inject, onTestFinished, test } from 'vitest';
 import { openRocketMq } from '../../src/brokers/rocketmq/index.ts';
-import { makeCertificates } from '../harness/certificates.ts';
+import { freshCertificates, tlsOf } from '../harness/certificates.ts';
 import { problemOf } from '../harness/headgate.ts';
 import { keyOf, startTestGateway } from '../harness/rocketmq-gateway.ts';
-import { freePorts, scratchDirectory } from '../harness/servers.ts';
+import { deadAddress } from '../harness/servers.ts';
 
 const { nameServer } = inject('rocketmq');
 
@@ -13,8 +13,7 @@ function probe(settings: object, secrets = {}) {
 }
 
 test('a dead name server is passed over', async () => {
-  const { port } = await freePorts('port');
-  expect(await probe({ nameServers: [`127.0.0.1:${port}`, nameServer] })).toBe('1 broker');
+  expect(await probe({ nameServers: [await deadAddress(), nameServer] })).toBe('1 broker');
 });
 
 test("a server's own certificate is not trusted unasked", async () => {
@@ -34,10 +33,8 @@ test('requests are signed, as the gateway in front of the cluster checks', async
 });
 
 test('TLS reaches name servers and brokers whose authority is given', async () => {
-  const scratch = await scratchDirectory('certificates');
-  onTestFinished(scratch.remove);
-  const { ca, server } = await makeCertificates(scratch.path);
-  const tls = { cert: server.certificate, key: server.key };
+  const { ca, server } = await freshCertificates();
+  const tls = tlsOf(server);
   const gateway = await startTestGateway(nameServer, { accounts: { 'console-key': { admin: true } }, tls });
   onTestFinished(gateway.close);
   const { accessKey, secretKey } = keyOf('console-key');

@@ -3,11 +3,11 @@
 import { expect, inject, onTestFinished, test } from 'vitest';
 import { REQUEST } from '../../src/remoting/codes.ts';
 import { RESPONSE_FLAG } from '../../src/remoting/command.ts';
-import { problemOf } from '../harness/headgate.ts';
+import { codeOf, problemOf } from '../harness/headgate.ts';
 import { addressOf } from '../harness/rocketmq-gateway.ts';
 import { startRecorder, startTap } from '../harness/rocketmq-wire.ts';
-import { freePorts, LOOPBACK } from '../harness/servers.ts';
-import { broker, codeOf, reason, startConsole } from './console-support.ts';
+import { deadAddress } from '../harness/servers.ts';
+import { broker, reason, startConsole } from './console-support.ts';
 
 const { headgate, data, admin } = await startConsole();
 const real = inject('rocketmq').broker;
@@ -33,7 +33,7 @@ test('lists show the brokers that answer and name the other, while a change is r
   const [topic, group] = ['con-partial', 'con-partial'];
   await data.topic(topic, 1, [{ body: 'a' }, { body: 'b' }, { body: 'c' }]);
   await data.group(group, { [topic]: [1] });
-  const dead = `${LOOPBACK}:${(await freePorts('port')).port}`;
+  const dead = await deadAddress();
   const connection = await connectionTo('partial', { [broker]: real, 'broker-b': dead });
   const leftOut = [expect.stringContaining(`Broker broker-b at ${dead}`)];
 

@@ -3,9 +3,11 @@ import { compressionsAlgorithms } from '@platformatic/kafka';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { PAGE_BYTES } from '../../src/contract/messages.ts';
 import { encodeStoreHost, messageIdOf } from '../../src/remoting/message-id.ts';
+import { codeOf } from '../harness/headgate.ts';
 import { addressOf } from '../harness/rocketmq-gateway.ts';
 import { sending, startRecorder } from '../harness/rocketmq-wire.ts';
-import { adminBut, bodies, broker, codeOf, reason, startConsole } from './console-support.ts';
+import { PATIENTLY } from '../support/waiting.ts';
+import { adminBut, bodies, broker, reason, startConsole } from './console-support.ts';
 
 const { data, here, admin, person } = await startConsole();
 const at = (offset: number) => ({ broker, queue: 0, offset: String(offset) });
@@ -72,7 +74,7 @@ test('a produced message is found by key and by both ids', async () => {
   const message = { body: { data: 'héllo' }, tag: 'paid', keys: ['k1', 'k2'], properties: [{ key: 'a', value: 'b' }] };
   const { id, ...place } = await admin('messages.produce', { topic, queue: 1, ...message });
   expect(place).toEqual({ broker, queue: 1, offset: '0' });
-  await expect.poll(() => found(topic, 'key', 'k2'), { timeout: 30_000 }).toEqual(['héllo']);
+  await expect.poll(() => found(topic, 'key', 'k2'), PATIENTLY).toEqual(['héllo']);
   const [item] = (await admin('messages.find', { topic, by: 'id', value: id })).items;
   expect(item).toMatchObject({ id, tag: 'paid', keys: { data: 'k1 k2' } });
   expect(item.properties).toContainEqual({ key: 'a', value: expect.objectContaining({ data: 'b' }) });
@@ -166,7 +168,7 @@ describe('messages that came from another topic', async () => {
     await data.ask(sending('con-secret', 'waiting secret', steering));
     const input = { topic, search: 'waiting secret', limit: 1 };
     const read = () => admin('messages.browse', input);
-    await expect.poll(async () => bodies(await read()), { timeout: 30_000 }).toEqual(['waiting secret']);
+    await expect.poll(async () => bodies(await read()), PATIENTLY).toEqual(['waiting secret']);
     expect((await read()).items).toMatchObject([{ origin: 'con-secret', resend: [] }]);
     expect(bodies(await denied('messages.browse', input))).toEqual([]);
   });
@@ -188,7 +190,7 @@ describe('messages that came from another topic', async () => {
       ['con-open', '1'],
     ]) {
       expect((await resend(barred, topic, 0, 0)).items).toMatchObject([{ offset }]);
-      await expect.poll(() => data.endOf(topic), { timeout: 30_000 }).toBe(Number(offset) + 1);
+      await expect.poll(() => data.endOf(topic), PATIENTLY).toBe(Number(offset) + 1);
       const [copy] = (await admin('messages.browse', { topic })).items;
       expect(copy).toMatchObject({ origin: 'con-open', retries: 0, tag: 't', body: { data: 'open' } });
       expect(copy.properties.map(({ key }) => key)).toContain('note');

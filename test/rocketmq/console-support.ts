@@ -2,8 +2,9 @@
 
 import { afterAll, inject } from 'vitest';
 import type { Call } from '../../src/contract/client.ts';
-import { problemOf, type Rules, startHeadgate } from '../harness/headgate.ts';
+import { addConnection, type Rules, startHeadgate } from '../harness/headgate.ts';
 import { rocketMqData } from '../harness/rocketmq-data.ts';
+import { grant } from '../support/rules.ts';
 
 export const connection = 'rocket';
 export const broker = 'broker-a';
@@ -12,8 +13,7 @@ export const reason = 'test';
 export async function startConsole() {
   const [headgate, data] = await Promise.all([startHeadgate(), rocketMqData(inject('rocketmq'))]);
   afterAll(() => headgate.stop().finally(data.close));
-  await headgate.admin('environments.create', { environment: 'staging' });
-  await headgate.admin('connections.create', { name: connection, environment: 'staging', endpoint: data.endpoint });
+  await addConnection(headgate.admin, connection, data.endpoint);
   const here =
     (call: Call) =>
     (id: string, input = {}) =>
@@ -23,16 +23,8 @@ export async function startConsole() {
   return { headgate, data, here, admin: here(headgate.admin), person };
 }
 
-export const grant = (effect: string, resource: string, pattern: string, ...operations: string[]) => ({
-  effect,
-  resource,
-  pattern,
-  operations,
-});
-
 export const adminBut = (resource: string, pattern: string, operation: string) =>
   ({ assignments: [{ role: 'Admin' }], grants: [grant('deny', resource, pattern, operation)] }) as Rules;
 
 export const bodies = ({ items }) => items.map(({ body }) => body.data);
 export const names = ({ items }) => items.map(({ name }) => name);
-export const codeOf = async (call: Promise<unknown>) => (await problemOf(call)).code;

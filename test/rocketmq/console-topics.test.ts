@@ -1,10 +1,11 @@
 import { expect, inject, test } from 'vitest';
 import { MASK } from '../../src/contract/fields.ts';
-import { runCommand } from '../harness/cli.ts';
-import { problemOf } from '../harness/headgate.ts';
+import { adminEnv, runCommand } from '../harness/cli.ts';
+import { codeOf, problemOf } from '../harness/headgate.ts';
 import { addressOf } from '../harness/rocketmq-gateway.ts';
 import { joining, openWire, pulling, textOf } from '../harness/rocketmq-wire.ts';
-import { adminBut, bodies, broker, codeOf, connection, grant, names, reason, startConsole } from './console-support.ts';
+import { grant } from '../support/rules.ts';
+import { adminBut, bodies, broker, connection, names, reason, startConsole } from './console-support.ts';
 
 const { headgate, data, here, admin, person } = await startConsole();
 const three = [{ body: 'a' }, { body: 'b' }, { body: 'c' }];
@@ -171,7 +172,7 @@ test("a broker's configuration is masked, and a mask keeps the old value", async
 });
 
 test('the command produces, finds, resends and resets', async () => {
-  const env = { HEADGATE_URL: headgate.url, HEADGATE_TOKEN: headgate.adminToken, HEADGATE_CONNECTION: connection };
+  const env = adminEnv(headgate, connection);
   const rocketmq = async (line: string) => {
     const { stdout, stderr } = await runCommand(['rocketmq', ...line.split(' ')], { env });
     return stdout + stderr;

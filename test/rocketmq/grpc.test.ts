@@ -1,7 +1,6 @@
 import { fork } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import { type AddressInfo, connect, createServer } from 'node:net';
+import { connect } from 'node:net';
 import { pipeline } from 'node:stream';
 import { afterAll, beforeAll, expect, inject, onTestFinished, test, vi } from 'vitest';
 import { type Rig, startRig } from '../gateway/grpc-rig.ts';
@@ -9,13 +8,13 @@ import { type Caller, METHODS, messageTo, OK, requestsFor, subscribing, UNAUTHOR
 import { type RocketMqProxy, startProxy } from '../harness/rocketmq.ts';
 import { addressOf, keyOf } from '../harness/rocketmq-gateway.ts';
 import { creating, openWire, type Wire } from '../harness/rocketmq-wire.ts';
-import { LOOPBACK } from '../harness/servers.ts';
+import { standInServer } from '../support/stand-ins.ts';
+import { PATIENTLY } from '../support/waiting.ts';
 import type { Steps } from './clients/node-client.ts';
 
 const { nameServer, broker } = inject('rocketmq');
 const run = randomBytes(4).toString('hex');
 const named = (name: string) => `${run}-${name}`;
-const EVENTUALLY = { timeout: 50_000, interval: 100 };
 const TOPICS = ['orders', 'pushed', 'payments', 'quiet', 'poison', 'large', 'theirs'];
 const SHOP = keyOf('shopkeeper');
 const ACCOUNTS = {
@@ -42,13 +41,13 @@ beforeAll(async () => {
     await direct.ask({ code, fields: { ...fields, attributes } });
     await direct.ask({ code: 200, body: { groupName: topic } });
     await direct.ask({ code: 15, fields: { topic, consumerGroup: topic, queueId: 0, commitOffset: 0 } });
-    await vi.waitUntil(async () => (await registry.ask({ code: 105, fields: { topic } })).code === 0, EVENTUALLY);
+    await vi.waitUntil(async () => (await registry.ask({ code: 105, fields: { topic } })).code === 0, PATIENTLY);
   }
   registry.socket.destroy();
   proxy = await startProxy({ nameServer }, { metricCollectorMode: 'proxy', transactionHeartbeatPeriodSecond: 1 });
   rig = await ownRig();
   const send = () => rig.as('neighbour').call('SendMessage', { messages: [messageTo(named('theirs'))] });
-  await vi.waitUntil(async () => (await send()).code === OK, EVENTUALLY);
+  await vi.waitUntil(async () => (await send()).code === OK, PATIENTLY);
 });
 
 afterAll(async () => {
@@ -111,11 +110,11 @@ test('the Node client sends and receives, and connects to the gateway alone', as
 }, 120_000);
 
 test('through a relay that rewrites nothing, the same client is seen to connect to the proxy', async () => {
-  const relay = createServer((socket) => pipeline(socket, connect(addressOf(proxy.grpc)), socket, () => undefined));
-  await once(relay.listen(0, LOOPBACK), 'listening');
-  onTestFinished(() => void relay.close());
+  const relay = await standInServer((socket) =>
+    pipeline(socket, connect(addressOf(proxy.grpc)), socket, () => undefined),
+  );
   const client = startNodeClient();
-  await client.startProducer(`${LOOPBACK}:${(relay.address() as AddressInfo).port}`, SHOP, [named('quiet')]);
+  await client.startProducer(relay, SHOP, [named('quiet')]);
   expect(await client.dialledPorts()).toContain(addressOf(proxy.grpc).port);
 });
 
@@ -133,7 +132,7 @@ test('the Node client is refused what the file does not give, and loses what the
   const allowed = () => own.verdicts.filter((verdict) => verdict.allowed && verdict.needs.length === 2).length;
   const before = allowed();
   const ended = expect(client.receive()).rejects.toThrow(refused);
-  await expect.poll(allowed, EVENTUALLY).toBeGreaterThan(before);
+  await expect.poll(allowed, PATIENTLY).toBeGreaterThan(before);
   await own.grant({ ...ACCOUNTS, shopkeeper: { topicPerms: [`${quiet}=PUB`], groupPerms: [`${quiet}=SUB`] } });
   await ended;
   expect(await client.send(quiet, 'still allowed')).toMatch(/^\w+$/);
@@ -188,5 +187,5 @@ test("a consumer can put its own message into its dead-letter topic, and no othe
     need: { resource: `Topic:${named('theirs')}` },
   });
   expect((await forward((await receiveOne(caller, poison)).systemProperties)).code).toBe(OK);
-  await expect.poll(deadLetters, EVENTUALLY).toBe('1');
+  await expect.poll(deadLetters, PATIENTLY).toBe('1');
 });

@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import type { RocketMqData } from '../harness/rocketmq-data.ts';
 import { DOCUMENT, MASKED_DOCUMENT, type MaskingStory, SECRET } from '../platforms/masking.ts';
+import { PATIENTLY } from '../support/waiting.ts';
 
 export const rocketmqMasking =
   (data: RocketMqData): MaskingStory =>
@@ -22,9 +23,7 @@ export const rocketmqMasking =
     await refuses('rocketmq.messages.find', { topic, by: 'key', value: SECRET });
     const byKey = { topic: dead, by: 'key', value: SECRET } as const;
     await expect
-      .poll(async () => (await admin('rocketmq.messages.find', { ...byKey, reveal: 'Ticket 7' })).items, {
-        timeout: 30_000,
-      })
+      .poll(async () => (await admin('rocketmq.messages.find', { ...byKey, reveal: 'Ticket 7' })).items, PATIENTLY)
       .toHaveLength(1);
     const [found, missed] = await Promise.all(
       [SECRET, 'never-written'].map((value) => admin('rocketmq.messages.find', { ...byKey, value })),

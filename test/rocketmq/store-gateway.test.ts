@@ -4,16 +4,19 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, inject, onTestFinished, test } from 'vitest';
 import { loadApplications } from '../../src/applications/store.ts';
 import { readTraffic } from '../../src/traffic/read.ts';
-import { runCommand, startCommand } from '../harness/cli.ts';
+import { adminEnv, runCommand, startCommand } from '../harness/cli.ts';
 import { type Headgate, startHeadgate } from '../harness/headgate.ts';
 import { CLUSTER } from '../harness/rocketmq.ts';
 import { type JavaClient, startJavaClient } from '../harness/rocketmq-clients.ts';
 import { rocketMqData } from '../harness/rocketmq-data.ts';
 import { addressOf, keyOf } from '../harness/rocketmq-gateway.ts';
-import { aclFiles, addRocketMq, allThatIsKept, eventually } from '../harness/rocketmq-store-gateway.ts';
 import { openWire } from '../harness/rocketmq-wire.ts';
-import { LOOPBACK, scratchDirectory } from '../harness/servers.ts';
-import { installationAt } from '../store/databases.ts';
+import { LOOPBACK } from '../harness/servers.ts';
+import { installationAt } from '../support/installations.ts';
+import { allThatIsKept } from '../support/records.ts';
+import { scratch } from '../support/scratch.ts';
+import { aclFiles, addRocketMq } from '../support/store-gateway.ts';
+import { eventually } from '../support/waiting.ts';
 
 const cluster = inject('rocketmq');
 const connection = 'mq';
@@ -102,13 +105,12 @@ test("a command builds on what the store holds, and reaches all of an applicatio
 });
 
 test('its own process follows an import from the command, and nothing keeps a secret', async () => {
-  const scratch = await scratchDirectory('import');
-  onTestFinished(scratch.remove);
+  const directory = await scratch();
   const own = startCommand(['gateway', '--connection', connection, '--data', headgate.directory]);
   onTestFinished(() => void own.stop('SIGKILL'));
-  const file = join(scratch.path, 'plain_acl.yml');
+  const file = join(directory, 'plain_acl.yml');
   await writeFile(file, `\uFEFF${aclFiles({ shop: { topicPerms: [`${topic}=PUB`] } })[0]?.text}`, 'utf16le');
-  const env = { HEADGATE_URL: headgate.url, HEADGATE_TOKEN: headgate.adminToken };
+  const env = adminEnv(headgate);
   const imported = await runCommand(['gateways', 'import', connection, file, '--apply'], { env });
   expect(imported).toMatchObject({ code: 0, stdout: expect.stringContaining(`+ Allow Pub on Topic:${topic}`) });
 

@@ -1,15 +1,16 @@
 import { randomBytes } from 'node:crypto';
-import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from 'vitest';
 import { formatAddress } from '../../src/remoting/address.ts';
 import { decodeStoreHost } from '../../src/remoting/message-id.ts';
 import { readStoredMessages } from '../../src/remoting/stored-message.ts';
 import { startRig } from '../gateway/grpc-rig.ts';
 import { callerOf, messageTo, OK, requestsFor, subscribing } from '../gateway/grpc-wire.ts';
-import { type Certificates, makeCertificates } from '../harness/certificates.ts';
+import { type Certificates, freshCertificates, tlsOf } from '../harness/certificates.ts';
 import { BROKER_NAME, CLUSTER, type RocketMq, startProxy, startRocketMq } from '../harness/rocketmq.ts';
 import { addressOf, keyOf, startTestGateway, type TestGatewayOptions } from '../harness/rocketmq-gateway.ts';
 import { creating, joining, openWire, pulling, sending, textOf } from '../harness/rocketmq-wire.ts';
-import { freePorts, LOOPBACK, scratchDirectory } from '../harness/servers.ts';
+import { freePorts, LOOPBACK } from '../harness/servers.ts';
+import { eventually } from '../support/waiting.ts';
 
 const { nameServer, broker } = inject('rocketmq');
 const TOPIC = `transport-${randomBytes(4).toString('hex')}`;
@@ -28,8 +29,7 @@ async function start(options: Partial<TestGatewayOptions> = {}, upstream = nameS
 }
 
 beforeAll(async () => {
-  const scratch = await scratchDirectory('certificates');
-  certificates = await makeCertificates(scratch.path).finally(scratch.remove);
+  certificates = await freshCertificates();
   await (await openWire(addressOf(broker))).ask(creating(TOPIC));
 });
 
@@ -68,7 +68,7 @@ test('a message of nearly 4 MiB passes', async () => {
 });
 
 describe('TLS', () => {
-  const tls = () => ({ cert: certificates.server.certificate, key: certificates.server.key });
+  const tls = () => tlsOf(certificates.server);
 
   test('is spoken on every listener, and then plaintext is refused', async () => {
     const gateway = await start({ tls: tls() });
@@ -189,8 +189,7 @@ describe('a cluster with its own ACL', () => {
     onTestFinished(() => unaided.session.destroy());
 
     const send = { messages: [messageTo(topic)] };
-    const patiently = { timeout: 50_000, interval: 200 };
-    await vi.waitFor(async () => expect(await caller.call('SendMessage', send)).toMatchObject({ code: OK }), patiently);
+    await eventually(async () => expect(await caller.call('SendMessage', send)).toMatchObject({ code: OK }));
     expect((await unaided.call('SendMessage', send)).code).not.toBe(OK);
 
     const telemetry = caller.open('Telemetry');

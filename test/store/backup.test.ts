@@ -4,7 +4,7 @@ import { copyFile, readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { sql } from 'kysely';
-import { expect, inject, onTestFinished, test } from 'vitest';
+import { expect, inject, test } from 'vitest';
 import { createClient } from '../../src/contract/client.ts';
 import { rotateRootKey } from '../../src/keys/rotate.ts';
 import { backUp } from '../../src/operations/backup.ts';
@@ -16,26 +16,15 @@ import { type Cell, dumpPages } from '../../src/store/dump.ts';
 import { LATEST_SCHEMA } from '../../src/store/migrations.ts';
 import type { Writer } from '../../src/store/store.ts';
 import { runCommand } from '../harness/cli.ts';
-import { choosePassword, problemOf, signIn, startNode, withToken } from '../harness/headgate.ts';
+import { choosePassword, problemOf, signIn, withToken } from '../harness/headgate.ts';
 import { freshDatabase } from '../harness/postgres.ts';
-import { scratchDirectory } from '../harness/servers.ts';
-import { headgateAt, installationAt, onBothDatabases } from './databases.ts';
+import { headgateAt, installationAt, nodeAt, onBothDatabases } from '../support/installations.ts';
+import { scratch } from '../support/scratch.ts';
+import { PATIENTLY } from '../support/waiting.ts';
 import { append, draft, edit, verify } from './evidence-support.ts';
 import { lay, RELEASED, readStored } from './stored.ts';
 
-async function scratch() {
-  const { path, remove } = await scratchDirectory('backup');
-  onTestFinished(remove);
-  return path;
-}
-
 const newFile = async () => join(await scratch(), 'headgate.backup');
-
-async function nodeAt(location: Location, options = {}) {
-  const node = await startNode({ ...location, ...options });
-  onTestFinished(node.stop);
-  return node;
-}
 
 /** With an administrator, and closed. */
 async function installed(location: Location) {
@@ -80,7 +69,7 @@ onBothDatabases((fresh) => {
     const writer = (async () => {
       while (busy) await admin('teams.create', { team: `team-${made}` }).then(() => made++);
     })();
-    await expect.poll(() => made).toBeGreaterThan(0);
+    await expect.poll(() => made, PATIENTLY).toBeGreaterThan(0);
     const before = made;
     const env = { HEADGATE_DATABASE_URL: source.databaseUrl ?? '' };
     const taken = await runCommand(['backup', path, '--data', source.directory, '--with-keys'], { env });

@@ -35,6 +35,10 @@ export function edit({ store }: Installation, ...statements: string[]) {
   });
 }
 
+export function setNote({ store }: Installation, checkpoint: string | null) {
+  return store.write((tx) => tx.updateTable('head').set({ checkpoint }).execute());
+}
+
 export async function verify(installation: Installation) {
   let result: Verification | undefined;
   for await (const line of verifyAndKeep({ ...installation, ...installation.store })) result = line.result;

@@ -16,10 +16,10 @@ import { type Installation, readAuditKey } from '../../src/operations/installati
 import { generateRootKey, parseRootKey } from '../../src/secrets/root-key.ts';
 import { findConnections, unsealEndpoint } from '../../src/store/connections.ts';
 import { isSqlite } from '../../src/store/store.ts';
-import { scratch } from '../auth/support.ts';
 import { problemOf } from '../harness/headgate.ts';
 import { freshDatabase } from '../harness/postgres.ts';
-import { headgateAt, installationAt, onBothDatabases } from './databases.ts';
+import { headgateAt, installationAt, onBothDatabases } from '../support/installations.ts';
+import { scratch } from '../support/scratch.ts';
 
 const EVENT = {
   actor: { type: 'system' as const },

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createClient } from '../../src/contract/client.ts';
 import { findConnections, unsealEndpoint } from '../../src/store/connections.ts';
-import { choosePassword, signIn, startNode, withToken } from '../harness/headgate.ts';
-import { installationAt, onBothDatabases } from './databases.ts';
+import { choosePassword, signIn, withToken } from '../harness/headgate.ts';
+import { installationAt, nodeAt, onBothDatabases } from '../support/installations.ts';
 import { lay, RELEASED, readStored } from './stored.ts';
 
 onBothDatabases((fresh) => {
@@ -13,8 +13,7 @@ onBothDatabases((fresh) => {
     onTestFinished(() => void vi.useRealTimers());
     const location = await fresh();
     await lay(location, stored);
-    const node = await startNode(location);
-    onTestFinished(node.stop);
+    const node = await nodeAt(location);
 
     const { store, rootKey } = await installationAt(location);
     for (const table of ['environments', 'connections', 'roles', 'users', 'teams', 'memberships', 'rules'] as const) {

@@ -10,7 +10,7 @@ import { generateRootKey } from '../../src/secrets/root-key.ts';
 import { loadPolicy } from '../../src/store/policy.ts';
 import { differenceOf } from '../../src/store/policy-difference.ts';
 import { openStore } from '../../src/store/store.ts';
-import { installationAt, onBothDatabases } from './databases.ts';
+import { installationAt, onBothDatabases } from '../support/installations.ts';
 
 const some = <T>(...items: T[]) => fc.subarray(items);
 const policies: fc.Arbitrary<Policy> = some('ana', "o'hara", '名前', '__proto__').chain((users) =>

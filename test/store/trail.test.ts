@@ -1,7 +1,6 @@
 import { copyFile, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import canonicalize from 'canonicalize';
-import { sql } from 'kysely';
 import { expect, test, vi } from 'vitest';
 import { type Draft, eventOf } from '../../src/audit/event.ts';
 import { storedNote } from '../../src/audit/head.ts';
@@ -9,7 +8,8 @@ import { limitRefusals } from '../../src/audit/refusals.ts';
 import { searchEvents } from '../../src/audit/search.ts';
 import type { Installation } from '../../src/operations/installation.ts';
 import { naiveRoot } from '../audit/naive-tree.ts';
-import { installationAt, onBothDatabases } from './databases.ts';
+import { installationAt, onBothDatabases } from '../support/installations.ts';
+import { edit, setNote } from './evidence-support.ts';
 
 const draft = (more: Partial<Draft> = {}): Draft => ({
   actor: { type: 'user', name: 'ana', id: '1' },
@@ -21,9 +21,6 @@ const draft = (more: Partial<Draft> = {}): Draft => ({
 });
 const appendMany = ({ trail }: Installation, count: number) =>
   Promise.all(Array.from({ length: count }, () => trail.append(draft())));
-const edit = ({ store }: Installation, statement: string) => store.write((tx) => sql.raw(statement).execute(tx));
-const setNote = ({ store }: Installation, checkpoint: string | null) =>
-  store.write((tx) => tx.updateTable('head').set({ checkpoint }).execute());
 
 async function leavesOf({ store }: Installation) {
   const rows = await store.db.selectFrom('audit_events').select('leaf').orderBy('idx').execute();

@@ -10,17 +10,15 @@ import { verifyTrail } from '../../src/audit/verify.ts';
 import { evidenceJobs } from '../../src/operations/handlers/evidence/index.ts';
 import type { Installation } from '../../src/operations/installation.ts';
 import { createSchedule } from '../../src/operations/schedule.ts';
-import { scratch } from '../auth/support.ts';
-import { installationAt, onBothDatabases } from './databases.ts';
-import { append, BLANK, draft, edit, packAndCheck, verify } from './evidence-support.ts';
+import { installationAt, onBothDatabases } from '../support/installations.ts';
+import { scratch } from '../support/scratch.ts';
+import { append, BLANK, draft, edit, packAndCheck, setNote, verify } from './evidence-support.ts';
 
 const COLUMNS = 'leaf, hash, subtree, time, actor, privileged, operation, outcome, words';
 const copy = (from: number, to: number) =>
   `insert into audit_events (idx, ${COLUMNS}) select ${to}, ${COLUMNS} from audit_events where idx = ${from}`;
 const move = (from: number, to: number) => `update audit_events set idx = ${to} where idx = ${from}`;
 const remove = (where: string) => `delete from audit_events where idx ${where}`;
-const setNote = (i: Installation, checkpoint: string) =>
-  i.store.write((tx) => tx.updateTable('head').set({ checkpoint }).execute());
 const runJob = (i: Installation, name: string) => createSchedule(i, {} as never, evidenceJobs).run(name);
 const retain = (days: number | null) => draft({ operation: 'evidence.setRetention', after: { days } });
 

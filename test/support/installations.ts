@@ -1,23 +1,21 @@
-/** Runs one suite on both databases. */
+/** Installations and servers that close when the test ends, and a way to run one suite on both databases. */
 
 import { describe, inject, onTestFinished } from 'vitest';
 import { type Location, openInstallation } from '../../src/operations/installation.ts';
-import { type Headgate, startHeadgate } from '../harness/headgate.ts';
+import type { ServeOptions } from '../../src/server/serve.ts';
+import { type Headgate, type Node, startHeadgate, startNode } from '../harness/headgate.ts';
 import { freshDatabase } from '../harness/postgres.ts';
-import { scratchDirectory } from '../harness/servers.ts';
+import { scratch } from './scratch.ts';
 
 export function onBothDatabases(suite: (fresh: () => Promise<Location>) => void) {
   describe.each(['SQLite', 'PostgreSQL'])('on %s', (name) =>
     suite(async () => {
-      const scratch = await scratchDirectory('store');
-      onTestFinished(scratch.remove);
       const databaseUrl = name === 'PostgreSQL' ? await freshDatabase(inject('postgresUrl')) : undefined;
-      return { directory: scratch.path, databaseUrl };
+      return { directory: await scratch(), databaseUrl };
     }),
   );
 }
 
-/** Both of these close when the test ends. */
 export async function installationAt(location: Location, options = {}) {
   const installation = await openInstallation(location, console.error, options);
   let closed: Promise<void> | undefined;
@@ -26,8 +24,15 @@ export async function installationAt(location: Location, options = {}) {
   return { ...installation, close };
 }
 
-export async function headgateAt(options: Parameters<typeof startHeadgate>[0] = {}): Promise<Headgate> {
+export async function headgateAt(options: Partial<ServeOptions> = {}): Promise<Headgate> {
   const headgate = await startHeadgate(options);
   onTestFinished(headgate.stop);
   return headgate;
+}
+
+/** With no administrator of its own making. */
+export async function nodeAt(options: Partial<ServeOptions>): Promise<Node> {
+  const node = await startNode(options);
+  onTestFinished(node.stop);
+  return node;
 }
