@@ -1,40 +1,40 @@
 /**
- * Each limit just under, at and over. This file has the edges that no other has.
+ * Each limit just under, at and over. These are not here:
  *
- * | Limit                                    | Test                                                              |
- * | ---------------------------------------- | ----------------------------------------------------------------- |
- * | API bodies of 1, 16 and 32 MiB           | Here                                                              |
- * | JSON of 64 levels and 100,000 values     | Here                                                              |
- * | YAML of 64 levels, aliases of 32 MiB     | Here; real bombs in access/file                                   |
- * | An access file of 32 MiB                 | Here                                                              |
- * | A page of 500 items                      | Here; kafka/browse and kafka/topics on a broker                   |
- * | A page of 8 MiB                          | kafka/browse, rabbitmq/messages, rocketmq/console-messages        |
- * | A preview of 64 KiB, and its download    | Here                                                              |
- * | A decompressed batch of 64 MiB           | Here for zlib; kafka/java-clients for each codec at 60 and over   |
- * | A gateway's frames, strangers, deadlines | gateway/remoting-limits, remoting/frame                           |
- * | 5 s to connect, 15 s to answer           | Here; platforms/same-rules and kafka/topics for "slows no other"  |
- * | Sign-in attempts                         | identity/throttle                                                 |
- * | 10 recorded refusals, 100 of strangers   | Here; faults/refusals under a flood                               |
+ * | Limit                                     | Test                                                      |
+ * | ----------------------------------------- | --------------------------------------------------------- |
+ * | A page's bytes on RabbitMQ and Redis      | rabbitmq/messages, redis/keys                             |
+ * | A preview that Redis cuts                 | redis/keys                                                |
+ * | A batch in snappy, lz4, zstd or none      | kafka/compression                                         |
+ * | A gateway's frames, strangers, deadlines  | faults/gateway-limits, gateway/grpc-limits                |
+ * | 5 s to connect, 15 s to answer            | faults/broker-limits, rabbitmq/messages                   |
+ * | One dead broker slows no other            | platforms/same-rules                                      |
+ * | Sign-in attempts                          | identity/throttle                                         |
  */
 
-import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
-import { type AddressInfo, connect, createServer } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { readAccessFile } from '../../src/access-file/read.ts';
 import type { Draft } from '../../src/audit/event.ts';
 import { limitRefusals } from '../../src/audit/refusals.ts';
 import { OverLimit, unzlib } from '../../src/brokers/compression.ts';
+import { Page } from '../../src/brokers/kafka/page.ts';
+import { previewOf } from '../../src/brokers/payload.ts';
+import { pageRoom } from '../../src/brokers/rocketmq/contents.ts';
+import { operations } from '../../src/contract/index.ts';
+import type { RocketMqMessage } from '../../src/contract/rocketmq-messages.ts';
 import { parseYaml, plainValue } from '../../src/input/yaml.ts';
+import { readBean } from '../../src/remoting/fastjson.ts';
 import { parseBody } from '../../src/server/body.ts';
 import { type Headgate, startHeadgate } from '../harness/headgate.ts';
 import type { Memcached } from '../harness/memcached.ts';
-import { LOOPBACK } from '../harness/servers.ts';
+import { LOOPBACK, listenOnLoopback } from '../harness/servers.ts';
+import { around, expectLimit, MIB } from '../support/limits.ts';
 import { addCache, atTheEnd, FULL, times, writeItem } from './rig.ts';
 
-const MIB = 2 ** 20;
 let headgate: Headgate;
 let cache: Memcached;
 beforeAll(async () => {
@@ -42,14 +42,6 @@ beforeAll(async () => {
   atTheEnd(headgate.stop);
   cache = await addCache(headgate.admin);
 });
-
-const around = (limit: number) => [limit - 1, limit, limit + 1];
-
-async function expectLimit(limit: number, attempt: (size: number) => unknown, named: string) {
-  await attempt(limit - 1);
-  await attempt(limit);
-  await expect((async () => attempt(limit + 1))()).rejects.toThrow(named);
-}
 
 test.each([
   [1, '/api/environments/update', { environment: 'staging' }],
@@ -74,6 +66,7 @@ test('the depth of JSON and YAML, and the values of JSON', async () => {
   await expectLimit(64, (depth) => parseBody(Buffer.from(brackets(depth))), '64 levels');
   await expectLimit(64, (depth) => parseYaml(brackets(depth)), '64 levels');
   await expectLimit(64, (depth) => parseYaml(indented(depth)), '64 levels');
+  await expectLimit(64, (depth) => readBean(Buffer.from(`{"a":${brackets(depth - 1)}}`)), '64 levels');
   await expectLimit(100_000, (count) => parseBody(Buffer.from(`[${'0,'.repeat(count - 1)}0]`)), '100000 values');
 });
 
@@ -89,11 +82,76 @@ test('an access file', () => {
   return expectLimit(32 * MIB, read, '32 MiB');
 });
 
-test('a page', async () => {
+test('a page of keys', async () => {
   await cache.say(...times(501, (n) => `ms listed-${n} 1 q\r\nx`));
   const list = async (limit: number) =>
     expect((await headgate.admin('memcached.keys.list', { connection: 'cache', limit })).items).toHaveLength(limit);
   await expectLimit(500, list, 'at most 500');
+});
+
+test.each([
+  ['kafka.messages.browse', 'limit', 500, { topic: 't' }],
+  ['rocketmq.messages.browse', 'limit', 500, { topic: 't' }],
+  ['rabbitmq.messages.get', 'limit', 500, { vhost: '/', queue: 'q' }],
+  ['rabbitmq.messages.readStream', 'limit', 500, { vhost: '/', queue: 'q' }],
+  ['redis.streams.read', 'limit', 500, { key: 'k' }],
+  ['artemis.messages.browse', 'pageSize', 100, { queue: 'q' }],
+] as const)('%s takes a %s of %i', (id, field, most, input) => {
+  const accepted = around(most).map(
+    (size) => operations[id].input.safeParse({ connection: 'c', ...input, [field]: size }).success,
+  );
+  expect(accepted).toEqual([true, true, false]);
+});
+
+describe('a page of messages', () => {
+  /** What 8 MiB leave beside the longest cursor. */
+  const ROOM = 7.5 * MIB;
+
+  function kafkaPage(sizes: number[]) {
+    const page = new Page(500);
+    for (const [rank, size] of sizes.entries()) {
+      const value = Buffer.alloc(size, 'x');
+      page.add({ partition: 0, offset: 0n, timestamp: 0, key: null, value, headers: [], compression: 'none' }, rank);
+    }
+    return page;
+  }
+
+  test('from Kafka holds 500', () => {
+    const pages = around(500).map((count) => kafkaPage(Array(count).fill(1)));
+    expect(pages.map(({ messages, full }) => [messages.length, full])).toEqual([
+      [499, undefined],
+      [500, 'limit'],
+      [500, 'limit'],
+    ]);
+  });
+
+  test('from Kafka is filled to the byte', () => {
+    // With what surrounds its value, and a comma, each message takes a 128th.
+    const size = ROOM / 128 - (JSON.stringify(kafkaPage([10_000]).messages[0]).length + 1 - 10_000);
+    const pages = around(size).map((last) => kafkaPage([...Array(127).fill(size), last]));
+    expect(pages.map(({ messages, full }) => [messages.length, full])).toEqual([
+      [128, undefined],
+      [128, undefined],
+      [127, 'size'],
+    ]);
+  });
+
+  test('from RocketMQ is filled to the byte', () => {
+    const message = (bytes: number) => ({ id: 'x'.repeat(bytes - '{"id":""}'.length) }) as RocketMqMessage;
+    const fitting = around(ROOM).map((bytes) => [message(MIB), message(bytes - MIB)].filter(pageRoom()).length);
+    expect(fitting).toEqual([2, 2, 1]);
+  });
+});
+
+test.each(around(65_536))('a message of %i bytes is shown up to 64 KiB, as text or not', (size) => {
+  for (const [byte, encoding] of [
+    ['x', 'utf8'],
+    [0, 'base64'],
+  ] as const) {
+    const { data, ...rest } = previewOf(Buffer.alloc(size, byte));
+    expect(Buffer.byteLength(data, encoding)).toBe(Math.min(size, 65_536));
+    expect(rest).toMatchObject({ size, truncated: size > 65_536 });
+  }
 });
 
 test.each(around(65_536))('a value of %i bytes is shown up to 64 KiB, and downloads whole', async (size) => {
@@ -112,18 +170,51 @@ test('a decompressed batch', () => {
   expect(() => unpack(64 * MIB + 1)).toThrow(OverLimit);
 });
 
+const REFUSAL: Draft = {
+  actor: { type: 'user', id: 'engineer' },
+  privileged: false,
+  operation: 'a.b',
+  targets: [],
+  outcome: 'refused',
+};
+
 test.each([
   ['one person', 10, () => ({ actor: { type: 'user', id: 'engineer' } })],
+  ['one address', 10, () => ({ actor: { type: 'anonymous' }, source: '192.0.2.1' })],
   ['strangers', 100, (n: number) => ({ actor: { type: 'anonymous' }, source: `192.0.2.${n}` })],
 ] as const)('the recorded refusals of %s', async (_, limit, callerOf) => {
   for (const count of around(limit)) {
     const counts: (number | undefined)[] = [];
     const refusals = limitRefusals({ append: async (event) => counts.push(event.count) }, console.error);
-    const refusal: Omit<Draft, 'actor'> = { privileged: false, operation: 'a.b', targets: [], outcome: 'refused' };
-    await Promise.all(times(count, (n) => refusals.record({ ...refusal, ...callerOf(n) })));
+    await Promise.all(times(count, (n) => refusals.record({ ...REFUSAL, ...callerOf(n) })));
     await refusals.close();
     expect(counts).toEqual(times(count, (n) => (n < limit ? undefined : 1)));
   }
+});
+
+test('refusals are counted for each actor, operation and cause, and afresh each minute', async () => {
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const counts: (number | undefined)[] = [];
+  const refusals = limitRefusals({ append: async (event) => counts.push(event.count) }, console.error);
+  async function eventsFor(more: Partial<Draft> = {}) {
+    await refusals.record({ ...REFUSAL, ...more });
+    return counts.splice(0);
+  }
+
+  for (let count = 0; count < 10; count++) await eventsFor();
+  for (const other of [
+    { actor: { type: 'user' as const, id: 'analyst' } },
+    { operation: 'a.c' },
+    { error: { code: 'masked', message: '' } },
+  ]) {
+    expect(await eventsFor(other)).toEqual([undefined]);
+  }
+  vi.advanceTimersByTime(59_999);
+  expect(await eventsFor()).toEqual([]);
+  vi.advanceTimersByTime(1);
+  expect(await eventsFor()).toEqual([1, undefined]);
+  await refusals.close();
 });
 
 describe.runIf(FULL).concurrent('a broker behind a stand-in for a slow network', () => {
@@ -138,9 +229,8 @@ describe.runIf(FULL).concurrent('a broker behind a stand-in for a slow network',
       onward.pipe(socket.on('error', () => undefined).on('close', () => onward.destroy()));
       socket.on('data', (chunk) => setTimeout(() => onward.write(chunk), chunk.includes(command) ? seconds * 1000 : 0));
     });
-    await once(relay.listen(0, LOOPBACK), 'listening');
     atTheEnd(() => relay.close());
-    const [name, address] = [`slow-${seconds}`, `${LOOPBACK}:${(relay.address() as AddressInfo).port}`];
+    const [name, address] = [`slow-${seconds}`, `${LOOPBACK}:${await listenOnLoopback(relay)}`];
     const endpoint = { platform: 'memcached' as const, settings: { address } };
     await headgate.admin('connections.create', { name, environment: 'staging', endpoint });
     const slow = headgate.admin('memcached.keys.write', { connection: name, key: name, value: { data: 'x' } });

@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { createThrottle } from '../../src/identity/throttle.ts';
+import { expectLimit } from '../support/limits.ts';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
@@ -31,4 +32,29 @@ test('guesses from many addresses slow each of them, and never keep the owner ou
   for (let n = 0; n < 50; n++) throttle.attempt('ana', `192.0.2.${n}`);
   expect(() => throttle.attempt('ana', '192.0.2.7')).toThrow('Too many');
   expect(() => throttle.attempt('ana', '198.51.100.1')).not.toThrow();
+});
+
+test('the wait ends with the minute', () => {
+  const throttle = createThrottle();
+  for (let n = 0; n < 5; n++) throttle.attempt('ana', '192.0.2.1');
+  vi.advanceTimersByTime(59_999);
+  expect(() => throttle.attempt('ana', '192.0.2.1')).toThrow('Try again in 1 s');
+  vi.advanceTimersByTime(1);
+  expect(() => throttle.attempt('ana', '192.0.2.1')).not.toThrow();
+});
+
+test('an account takes 20 wrong passwords before each address gets only one', () => {
+  const guess = (count: number) => {
+    const throttle = createThrottle();
+    for (let n = 0; n < count; n++) throttle.attempt('ana', `192.0.2.${n % 10}`);
+  };
+  return expectLimit(20, guess, 'Too many wrong passwords');
+});
+
+test('an address fails 30 times at a provider', () => {
+  const fail = (count: number) => {
+    const throttle = createThrottle();
+    for (let n = 0; n < count; n++) throttle.attemptProvider('192.0.2.1');
+  };
+  return expectLimit(30, fail, 'Too many failed sign-ins');
 });

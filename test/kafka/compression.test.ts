@@ -1,13 +1,26 @@
 import { compressionsAlgorithms } from '@platformatic/kafka';
 import { describe, expect, test } from 'vitest';
-import { BATCH_BYTES, OverLimit } from '../../src/brokers/compression.ts';
+import { OverLimit } from '../../src/brokers/compression.ts';
 import { decompress } from '../../src/brokers/kafka/compression.ts';
+import { expectLimit, MIB } from '../support/limits.ts';
 
 // Frames that the Java producer does not write, but other clients may.
 
 test.each(['snappy', 'lz4'] as const)("reads %s in another client's framing", (compression) => {
   const records = Buffer.from('a record, '.repeat(50_000));
   expect(decompress(compression, compressionsAlgorithms[compression].compressSync(records)).equals(records)).toBe(true);
+});
+
+test.each(['none', 'snappy', 'lz4'] as const)('a batch in %s has 64 MiB', (compression) => {
+  const records = Buffer.alloc(64 * MIB + 1);
+  const read = (size: number) => {
+    const packed =
+      compression === 'none'
+        ? records.subarray(0, size)
+        : compressionsAlgorithms[compression].compressSync(records.subarray(0, size));
+    expect(decompress(compression, packed).length).toBe(size);
+  };
+  return expectLimit(64 * MIB, read, OverLimit);
 });
 
 test('refuses a snappy block that claims 4 GiB', () => {
@@ -33,10 +46,13 @@ describe('zstd', () => {
     expect(String(decompress('zstd', frames))).toBe('a'.repeat(10));
   });
 
-  test('reads exactly the limit, and refuses a byte more', () => {
-    const full = frame(WINDOW_OF_128_KIB, BATCH_BYTES / FULL_BLOCK, FULL_BLOCK);
-    expect(decompress('zstd', full).length).toBe(BATCH_BYTES);
-    expect(() => decompress('zstd', Buffer.concat([full, frame(WINDOW_OF_128_KIB, 1, 1)]))).toThrow(OverLimit);
+  test('a batch has 64 MiB', () => {
+    const most = frame(WINDOW_OF_128_KIB, (64 * MIB) / FULL_BLOCK - 1, FULL_BLOCK);
+    const read = (size: number) => {
+      const rest = [frame(WINDOW_OF_128_KIB, 1, FULL_BLOCK - 2), frame(WINDOW_OF_128_KIB, 1, size - (64 * MIB - 2))];
+      expect(decompress('zstd', Buffer.concat([most, ...rest])).length).toBe(size);
+    };
+    return expectLimit(64 * MIB, read, OverLimit);
   });
 
   test('refuses a frame that claims 1 GiB', () => {

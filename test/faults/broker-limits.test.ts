@@ -1,0 +1,102 @@
+/** How long each client waits for a broker, to the millisecond, before a stand-in that falls silent. */
+
+import { EventEmitter, once } from 'node:events';
+import type { Socket } from 'node:net';
+import { expect, test } from 'vitest';
+import { probeAmqp } from '../../src/brokers/artemis/amqp.ts';
+import type { Broker } from '../../src/brokers/broker.ts';
+import { httpClient } from '../../src/brokers/http.ts';
+import { openKafka } from '../../src/brokers/kafka/index.ts';
+import { openMemcached } from '../../src/brokers/memcached/index.ts';
+import { amqpOf } from '../../src/brokers/rabbitmq/amqp.ts';
+import { openRedis } from '../../src/brokers/redis/index.ts';
+import { openRocketMq } from '../../src/brokers/rocketmq/index.ts';
+import { RESPONSE_FLAG } from '../../src/remoting/command.ts';
+import { decodeFrame } from '../../src/remoting/frame.ts';
+import { problemOf } from '../harness/headgate.ts';
+import { frameOf } from '../harness/rocketmq-wire.ts';
+import { int } from '../remoting/bytes.ts';
+import { around, holdTimeouts } from '../support/limits.ts';
+import { standInServer } from '../support/stand-ins.ts';
+
+type Client = (address: string) => Promise<unknown>;
+/** The stand-in's reply to one request. */
+type Reply = (request: Buffer, address: string) => Buffer | string;
+
+const probe = (broker: Broker) => broker.probe().finally(broker.close);
+const kafka: Client = (at) =>
+  probe(openKafka({ platform: 'kafka', settings: { bootstrapServers: [at] }, secrets: {} }));
+const rocketmq: Client = (at) =>
+  probe(openRocketMq({ platform: 'rocketmq', settings: { nameServers: [at] }, secrets: {} }));
+const redis: Client = (at) =>
+  probe(openRedis({ platform: 'redis', settings: { mode: 'standalone', addresses: [at] }, secrets: {} }));
+const memcached: Client = (address) =>
+  probe(openMemcached({ platform: 'memcached', settings: { address }, secrets: {} }));
+const rabbitmq: Client = (amqp) => {
+  const settings = { amqp, username: 'u', management: { url: `http://${amqp}` } };
+  return amqpOf({ platform: 'rabbitmq', settings, secrets: { password: 'p' } })('/', 'reads', async () => undefined);
+};
+const artemis: Client = (amqp) =>
+  probeAmqp({ platform: 'artemis', settings: { amqp, jolokia: { url: `http://${amqp}` } }, secrets: {} }, 'node');
+/** What reaches RabbitMQ's management API, Jolokia, Kafka Connect and a schema registry. */
+const web =
+  (scheme: string): Client =>
+  (at) =>
+    httpClient('The API', { url: `${scheme}://${at}` }, undefined)({ method: 'GET', path: '/' });
+
+const kafkaReply =
+  (hex: string): Reply =>
+  (request) => {
+    const body = Buffer.concat([request.subarray(8, 12), Buffer.from(hex.replaceAll(' ', ''), 'hex')]);
+    return Buffer.concat([int(4, body.length), body]);
+  };
+/** It knows Metadata up to version 12, and then has a cluster with nothing in it. */
+const KAFKA_GREETING = ['0000 00000001 0003 0000 000c 00000000', '00 00000000 01 00 00000001 01 00000000 00'].map(
+  kafkaReply,
+);
+const listsItself: Reply = (request, address) => {
+  const body = { brokerAddrTable: { b: { cluster: 'c', brokerAddrs: { 0: address } } } };
+  return frameOf({ code: 0, flag: RESPONSE_FLAG, opaque: decodeFrame(request).command.opaque, body });
+};
+
+/** The stand-in gives its replies, says nothing for so long, and then hangs up on everyone. */
+async function failureAfter(ms: number, client: Client, replies: Reply[]) {
+  const [events, sockets, left] = [new EventEmitter(), [] as Socket[], [...replies]];
+  let isOver = false;
+  const address = await standInServer((socket) => {
+    if (isOver) return void socket.destroy();
+    sockets.push(socket);
+    socket.on('data', (request) => {
+      const reply = left.shift();
+      if (reply) socket.write(reply(request, address));
+      else events.emit('unanswered');
+    });
+  });
+  const letPass = holdTimeouts();
+  const failure = problemOf(client(address));
+  await Promise.race([once(events, 'unanswered'), failure]);
+  letPass(ms);
+  isOver = true;
+  for (const socket of sockets) socket.destroy();
+  return (await failure).message;
+}
+
+test.for<[string, number, Client, Reply[]]>([
+  ['a connection to Kafka', 5, kafka, []],
+  ['a connection to RocketMQ', 5, rocketmq, []],
+  ['a connection to RabbitMQ', 5, rabbitmq, []],
+  ['a connection to Redis', 5, redis, []],
+  ['a connection to Artemis', 5, artemis, []],
+  ['a connection to Memcached', 5, memcached, []],
+  ['a connection to an HTTP API', 5, web('https'), []],
+  ['an answer from Kafka', 15, kafka, KAFKA_GREETING],
+  ['an answer from RocketMQ', 15, rocketmq, [listsItself]],
+  ['an answer from Redis', 15, redis, [() => '+PONG\r\n']],
+  ['an answer from Memcached', 15, memcached, [() => 'VERSION 1.6\r\n']],
+  ['an answer from an HTTP API', 15, web('http'), []],
+])('%s is given up after %i s, and no sooner', async ([, seconds, client, replies]) => {
+  const failures = [];
+  for (const ms of around(seconds * 1000)) failures.push(await failureAfter(ms, client, replies));
+  const late = expect.stringContaining(`within ${seconds} s`);
+  expect(failures).toEqual([expect.not.stringContaining('within'), late, late]);
+});
