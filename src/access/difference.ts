@@ -3,7 +3,9 @@
 import { bookOf, type Directory } from './directory.ts';
 import type { Assignment, Grant, PermissionRule, Rule, Subject } from './model.ts';
 import type { Rulebook } from './rulebook.ts';
+import { splitSubject } from './rules.ts';
 import { permissionSet } from './sets.ts';
+import { touchedSubjects, touchedUsers } from './touched.ts';
 
 export interface Difference {
   readonly before: Directory;
@@ -21,20 +23,27 @@ export interface Difference {
 /** `unsettled` picks out rules that may mean something else afterwards although they read the same. */
 export function differenceOf(before: Directory, after: Directory, unsettled?: (rule: Rule) => boolean): Difference {
   const roles = new Set(
-    keysOf(before.roles, after.roles).filter(
+    [...before.roles.keys(), ...after.roles.keys()].filter(
       (role) => permissionSet(before.roles.get(role) ?? []) !== permissionSet(after.roles.get(role) ?? []),
     ),
   );
   const edited = new Set(before.policy.assignments.filter(({ role }) => roles.has(role)).map(({ subject }) => subject));
-  const subjects = new Set<Subject>();
-  for (const subject of keysOf(before.rulesBySubject, after.rulesBySubject)) {
-    const rules = before.rulesBySubject.get(subject) ?? [];
-    if (!sameRules(rules, after.rulesBySubject.get(subject) ?? [])) edited.add(subject);
-    if (edited.has(subject) || (unsettled && rules.some(unsettled))) subjects.add(subject);
+  for (const subject of touchedSubjects(before.policy, after.policy)) {
+    if (!sameRules(before.rulesBySubject.get(subject), after.rulesBySubject.get(subject))) edited.add(subject);
   }
-  const users = keysOf(before.users, after.users).filter((user) => {
+  const subjects = new Set(edited);
+  if (unsettled) for (const [subject, rules] of before.rulesBySubject) if (rules.some(unsettled)) subjects.add(subject);
+
+  const near = touchedUsers(before.policy, after.policy);
+  for (const { kind, name } of [...subjects].map(splitSubject)) if (kind === 'user') near.add(name);
+  for (const { name, members } of after.policy.teams) {
+    if (subjects.has(`team:${name}`)) for (const member of members) near.add(member);
+  }
+  const inOrder = [...before.users.keys()].filter((user) => near.delete(user)).concat([...near]);
+  const users = inOrder.filter((user) => {
     const [was, is] = [before.users.get(user), after.users.get(user)];
-    if (!was || !is || was.disabled !== is.disabled || was.subjects.length !== is.subjects.length) return true;
+    if (!was || !is) return was !== is;
+    if (was.disabled !== is.disabled || was.subjects.length !== is.subjects.length) return true;
     return is.subjects.some((subject, index) => subjects.has(subject) || subject !== was.subjects[index]);
   });
   return { before, after, roles, subjects, edited, users };
@@ -45,15 +54,8 @@ export function bookAfter({ before, after, edited }: Difference, subject: Subjec
   return bookOf(edited.has(subject) ? after : before, subject);
 }
 
-function keysOf<Key>(one: ReadonlyMap<Key, unknown>, other: ReadonlyMap<Key, unknown>): Key[] {
-  const keys = [...one.keys()];
-  if (other !== one) for (const key of other.keys()) if (!one.has(key)) keys.push(key);
-  return keys;
-}
-
 /** A mere change of order or spelling counts as a difference. That costs a comparison, which then finds nothing. */
-function sameRules(rules: readonly Rule[], others: readonly Rule[]): boolean {
-  if (rules === others) return true;
+function sameRules(rules: readonly Rule[] = [], others: readonly Rule[] = []): boolean {
   return rules.length === others.length && rules.every((rule, index) => sameRule(rule, others[index]));
 }
 

@@ -2,10 +2,11 @@
 
 import { BUILT_IN_ROLES } from './catalogue.ts';
 import { compileRule, isInstallationWide, type Place, placeOf, type Roles } from './clause.ts';
-import { groupBy, remember, unshared } from './collections.ts';
+import { groupBy, remember } from './collections.ts';
 import type { Policy, Rule, Subject } from './model.ts';
 import { ANY_NAME, EMPTY_BOOK, matching, type Rulebook, rulebookOf } from './rulebook.ts';
-import { RULE_LISTS, rulesOf, splitSubject } from './rules.ts';
+import { rulesOf, splitSubject } from './rules.ts';
+import { touchedSubjects, touchedUsers } from './touched.ts';
 
 interface User {
   readonly disabled: boolean;
@@ -77,15 +78,9 @@ function bySubject(rules: Rule[]): Map<Subject, Rule[]> {
   return groupBy(rules, (rule) => rule.subject);
 }
 
-function differing<Entry>(was: Entry[], is: Entry[]): Entry[] {
-  return unshared(was, is).concat(unshared(is, was));
-}
-
-function usersAfter(earlier: Directory, { users, teams }: Policy): Directory['users'] {
-  const touched = new Set([
-    ...differing(earlier.policy.users, users).map(({ name }) => name),
-    ...differing(earlier.policy.teams, teams).flatMap(({ members }) => members),
-  ]);
+function usersAfter(earlier: Directory, policy: Policy): Directory['users'] {
+  const { users, teams } = policy;
+  const touched = touchedUsers(earlier.policy, policy);
   if (touched.size === 0) return earlier.users;
   const [all, fresh] = [
     new Map(earlier.users),
@@ -97,9 +92,8 @@ function usersAfter(earlier: Directory, { users, teams }: Policy): Directory['us
 }
 
 function rulesAfter(earlier: Directory, policy: Policy): Pick<Directory, 'rulesBySubject' | 'books'> {
-  const changed = RULE_LISTS.flatMap((list) => differing<Rule>(earlier.policy[list], policy[list]));
-  if (changed.length === 0) return { rulesBySubject: earlier.rulesBySubject, books: earlier.books };
-  const edited = new Set(changed.map(({ subject }) => subject));
+  const edited = touchedSubjects(earlier.policy, policy);
+  if (edited.size === 0) return { rulesBySubject: earlier.rulesBySubject, books: earlier.books };
   const [rulesBySubject, books] = [new Map(earlier.rulesBySubject), new Map(earlier.books)];
   for (const subject of edited) {
     rulesBySubject.delete(subject);

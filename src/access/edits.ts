@@ -19,7 +19,7 @@ export interface Edit {
 
 export function editsBetween(before: Policy, after: Policy): Edit[] {
   const removed = unsharedRules(before, after);
-  const survivors = survivorsOf({ ...before, ...removed }, after);
+  const survivors = survivorsOf({ ...before, ...removed, teams: unshared(before.teams, after.teams) }, after);
   return [
     ...compare(before.environments, after.environments, 'environment', 'environments.manage', () => []),
     ...connectionEdits(before, after),
@@ -30,7 +30,7 @@ export function editsBetween(before: Policy, after: Policy): Edit[] {
     ...compare(before.users, after.users, 'user', 'users.manage', (was, is) =>
       Boolean(was?.disabled) === Boolean(is.disabled) ? [] : [is.disabled ? 'is disabled' : 'is enabled'],
     ),
-    ...compare(survivors.teams, after.teams, 'team', 'teams.manage', (was, is) => [
+    ...compare(survivors.teams, unshared(after.teams, before.teams), 'team', 'teams.manage', (was, is) => [
       ...listed('is joined by', onlyIn(is.members, was?.members ?? [])),
       ...listed('is left by', onlyIn(was?.members ?? [], is.members)),
     ]),

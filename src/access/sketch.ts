@@ -7,13 +7,12 @@
  */
 
 import { type Clause, clauseKey, compileRule } from './clause.ts';
-import { groupBy, remember } from './collections.ts';
+import { remember } from './collections.ts';
 import { bookOf, type Directory } from './directory.ts';
 import { type Transition, userHolder } from './holders.ts';
 import type { Grant, Subject } from './model.ts';
 import type { Review } from './review.ts';
 import { ANY_NAME, type Rulebook, rulebookOf } from './rulebook.ts';
-import { rulesOf } from './rules.ts';
 
 /** Two sketches, or two parts of one, have the same key only if they are the same. */
 interface Sketch extends Transition {
@@ -29,10 +28,10 @@ export function sketcher({ difference, actor }: Review): (user: string) => Sketc
   const { before, after, subjects } = difference;
   const limits = new Set(actor.limits.items.filter((clause) => clause.denies).map(clauseKey));
   const patterns = new Set(actor.limits.items.map((clause) => clause.pattern));
-  const partsBefore = partMaker(before, [], allowsPermissions);
+  const partsBefore = partMaker(before, () => false, allowsPermissions);
   const partsAfter = partMaker(
     after,
-    after.policy.grants.filter(({ effect, pattern = ANY_NAME }) => effect === 'deny' && patterns.has(pattern)),
+    ({ effect, pattern = ANY_NAME }) => effect === 'deny' && patterns.has(pattern),
     (clause) => allowsPermissions(clause) || limits.has(clauseKey(clause)),
   );
 
@@ -60,26 +59,31 @@ function keyOf(parts: Part[]): string {
   return [...new Set(parts.map(({ key }) => key))].sort().join('\t');
 }
 
-/** Steady subjects give the clauses that `keep` picks, from `grants` and all other rules. The others give all. */
+/** Steady subjects give the clauses that `keep` picks, of grants only those that `counts`. The others give all. */
 function partMaker(
   directory: Directory,
-  grants: Grant[],
+  counts: (grant: Grant) => boolean,
   keep: (clause: Clause) => boolean,
 ): (all: Subject[], steady: Subject[]) => Part[] {
-  const kept = rulesOf({ ...directory.policy, grants })
-    .map((rule) => compileRule(rule, directory.roles))
-    .filter(keep);
-  const bySubject = new Map<Subject, Part>();
+  const bySubject = new Map<Subject, Part | undefined>();
   const byContent = new Map<string, Part>();
-  for (const [subject, clauses] of groupBy(kept, (clause) => clause.rule.subject)) {
+
+  function keptOf(subject: Subject): Part | undefined {
+    const clauses = (directory.rulesBySubject.get(subject) ?? [])
+      .filter((rule) => !('resource' in rule) || counts(rule))
+      .map((rule) => compileRule(rule, directory.roles))
+      .filter(keep);
+    if (clauses.length === 0) return undefined;
     const fresh = (): Part => ({ key: String(byContent.size), book: rulebookOf(clauses) });
-    bySubject.set(subject, remember(byContent, clauses.map(clauseKey).join('\n'), fresh));
+    return remember(byContent, clauses.map(clauseKey).join('\n'), fresh);
   }
 
   return (all, steady) =>
     all
       .map((subject) =>
-        steady.includes(subject) ? bySubject.get(subject) : { key: subject, book: bookOf(directory, subject) },
+        steady.includes(subject)
+          ? remember(bySubject, subject, () => keptOf(subject))
+          : { key: subject, book: bookOf(directory, subject) },
       )
       .filter((part) => part !== undefined);
 }

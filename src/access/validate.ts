@@ -34,7 +34,7 @@ export function validatePolicy(policy: Policy, earlier?: Policy): void {
     team: namesOf(policy, 'team'),
     platforms: new Map(policy.connections.map(({ name, platform }) => [name, platform])),
   };
-  const settled = earlier && keepsNames(earlier, known) ? earlier : undefined;
+  const settled = earlier && keepsNames(earlier, policy, known) ? earlier : undefined;
 
   for (const [index, { platform, environment }] of policy.connections.entries()) {
     checkChoice('platform', platform, PLATFORMS, ['connections', index, 'platform']);
@@ -54,11 +54,11 @@ export function validatePolicy(policy: Policy, earlier?: Policy): void {
   }
 }
 
-function keepsNames(earlier: Policy, known: Known): boolean {
+function keepsNames(earlier: Policy, policy: Policy, known: Known): boolean {
   return (
     earlier.connections.every(({ name, platform }) => known.platforms.get(name) === platform) &&
     (['environment', 'role', 'user', 'team'] as const).every((kind) =>
-      earlier[`${kind}s`].every(({ name }) => known[kind].has(name)),
+      unshared(earlier[`${kind}s`], policy[`${kind}s`]).every(({ name }) => known[kind].has(name)),
     )
   );
 }
@@ -85,14 +85,20 @@ export function normalizeRule<Kept extends Rule>(rule: Kept): Kept {
   return normal as Kept;
 }
 
-function namesOf(policy: Policy, kind: Kind): Set<string> {
+/** A list is never mutated, and most changes leave most lists alone. */
+const soundLists = new WeakMap<object, ReadonlySet<string>>();
+
+function namesOf(policy: Policy, kind: Kind): ReadonlySet<string> {
   const list = `${kind}s` as const;
+  const known = soundLists.get(policy[list]);
+  if (known) return known;
   const names = new Set<string>();
   for (const [index, { name }] of policy[list].entries()) {
     const fault = nameFault(name) ?? (names.has(name) ? 'is used twice' : undefined);
     if (fault) throw new AccessFileError([list, index, 'name'], `The ${kind} name ${quote(name)} ${fault}.`);
     names.add(name);
   }
+  soundLists.set(policy[list], names);
   return names;
 }
 
