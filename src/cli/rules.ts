@@ -29,12 +29,13 @@ interface GrantFlags extends RuleFlags {
 
 export function addRuleCommands(program: Command): void {
   const access = group(program, 'access', 'Who may do what');
-  subcommand(access, 'show [user]', "Show your effective access, or a user's").action(
-    (user: string | undefined, flags: Shown) =>
+  subcommand(access, 'show [user]', "Show your effective access, or a user's")
+    .option('-c, --connection <name>', 'only on this connection')
+    .action((user: string | undefined, flags: Shown & { connection?: string }) =>
       user === undefined
         ? run('access.mine', flags, printEffective)
         : run('access.effective', { ...flags, user }, printEffective),
-  );
+    );
   subcommand(access, 'explain <user> <operation> [name]', 'Say whether a user may do one operation, and why')
     .requiredOption('-c, --connection <name>', 'on which connection')
     .action(

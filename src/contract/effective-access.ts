@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import { GRANT_OPERATIONS, RESOURCE_TYPES } from '../access/catalogue.ts';
-import { name, nothing, permissionName, text } from './fields.ts';
+import { name, permissionName, text } from './fields.ts';
 import { operation, permission } from './operation.ts';
 import { theUser } from './people.ts';
 import { decisionReason, rule } from './rules.ts';
@@ -37,6 +37,8 @@ const effectiveAccess = z.object({
 });
 export type EffectiveAccess = z.output<typeof effectiveAccess>;
 
+const onlyOn = { connection: name.optional().describe('Leaves out every other connection.') };
+
 const question = {
   connection: name,
   operation: z.enum(GRANT_OPERATIONS),
@@ -47,7 +49,7 @@ export const effectiveAccessOperations = {
   'access.mine': operation({
     summary: 'Show your effective access and where each part comes from',
     route: 'GET /api/access/mine',
-    input: nothing,
+    input: z.strictObject(onlyOn),
     access: 'self',
     effect: 'read',
     output: effectiveAccess,
@@ -55,7 +57,7 @@ export const effectiveAccessOperations = {
   'access.effective': operation({
     summary: "Show a user's effective access and where each part comes from",
     route: 'GET /api/access/effective',
-    input: z.strictObject({ user: name }),
+    input: z.strictObject({ user: name, ...onlyOn }),
     access: [permission('users.view'), permission('teams.view')],
     effect: 'read',
     output: effectiveAccess,

@@ -146,6 +146,8 @@ test('a hidden connection changes no response', async () => {
       ...[
         call('connections.get', { connection }),
         call('connections.delete', { connection }),
+        call('access.mine', { connection }),
+        call('access.effective', { user: 'admin', connection }),
         call('kafka.topics.list', { connection }),
         call('kafka.topics.get', { connection, topic: 't' }),
         call('access.explain', { user: 'admin', connection, operation: 'cluster.view' }),
@@ -154,6 +156,16 @@ test('a hidden connection changes no response', async () => {
   const before = await responses();
   await addKafka(connection, '127.0.0.1:1', 'production');
   expect(await responses()).toEqual(before);
+});
+
+test('effective access on one connection is that part of the whole', async () => {
+  const { addKafka, admin } = await headgateAt();
+  for (const name of ['one', 'two']) await addKafka(name, '127.0.0.1:1');
+  const whole = await admin('access.mine', {});
+  const part = { ...whole, connections: [whole.connections[1]] };
+  expect(whole.connections.map(({ name }) => name)).toEqual(['one', 'two']);
+  expect(await admin('access.mine', { connection: 'two' })).toEqual(part);
+  expect(await admin('access.effective', { user: 'admin', connection: 'two' })).toEqual(part);
 });
 
 test('the refusal of a hidden connection is not put down to a rule that allows', async () => {

@@ -1,7 +1,7 @@
 import { Group } from '@mantine/core';
 import { IconDoorExit, IconKey, IconPencil, IconPower, IconTrash } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
-import { useMe, useRead } from '../api/queries.ts';
+import { useConnections, useMe, useRead } from '../api/queries.ts';
 import { OffboardingReceipt, OffboardUser } from '../offboarding/offboarding.tsx';
 import { AccessTester } from '../rules/access-tester.tsx';
 import { AccessBreakdown } from '../rules/effective-access.tsx';
@@ -104,17 +104,11 @@ function UserActions({ user }: { user: User }): ReactNode {
 }
 
 function UserAccess({ user }: { user: string }): ReactNode {
-  const effective = useRead('access.effective', { user });
+  const connections = useConnections().map(({ name }) => name);
   return (
-    <Loaded query={effective}>
-      {(access) => (
-        <>
-          {access.connections.length > 0 && (
-            <AccessTester user={user} connections={access.connections.map(({ name }) => name)} />
-          )}
-          <AccessBreakdown access={access} />
-        </>
-      )}
-    </Loaded>
+    <>
+      {connections.length > 0 && <AccessTester user={user} connections={connections} />}
+      <AccessBreakdown key={user} user={user} />
+    </>
   );
 }

@@ -4,6 +4,7 @@ import { NativeSelect } from '@mantine/core';
 import { IconShieldLock } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import type { Rule } from '../../src/access/model.ts';
+import type { Connection } from '../../src/contract/connections.ts';
 import type { EffectiveAccess } from '../../src/contract/effective-access.ts';
 import type { DecisionReason } from '../../src/contract/rules.ts';
 import { useRead } from '../api/queries.ts';
@@ -86,9 +87,24 @@ const THROUGH: Column<Rule> = {
   },
 };
 
-export function AccessBreakdown({ access }: { access: EffectiveAccess }): ReactNode {
-  const [query, setQuery] = useUrlState();
-  const connection = access.connections.find(({ name }) => name === query.on) ?? access.connections[0];
+/** Without a user, the viewer's own. It asks about one connection at a time, since each adds some 30 kB. */
+export function AccessBreakdown({ user }: { user?: string }): ReactNode {
+  const [{ on }] = useUrlState();
+  const listed = useRead('connections.list', {});
+  const choices = listed.data?.items ?? [];
+  const connection = (choices.find(({ name }) => name === on) ?? choices[0])?.name;
+  const [id, input] = user === undefined ? (['access.mine', {}] as const) : (['access.effective', { user }] as const);
+  const effective = useRead(id, { ...input, connection }, { enabled: listed.isSuccess, keepPrevious: true });
+  return (
+    <Loaded query={listed}>
+      {() => <Loaded query={effective}>{(access) => <Breakdown access={access} choices={choices} />}</Loaded>}
+    </Loaded>
+  );
+}
+
+function Breakdown({ access, choices }: { access: EffectiveAccess; choices: Connection[] }): ReactNode {
+  const [, setQuery] = useUrlState();
+  const [connection] = access.connections;
   return (
     <>
       {!access.enabled && <Notice tone="yellow">This user is disabled, and is refused everything.</Notice>}
@@ -107,9 +123,9 @@ export function AccessBreakdown({ access }: { access: EffectiveAccess }): ReactN
           actions={
             <NativeSelect
               aria-label="Show the access on"
-              data={access.connections.map(({ name, environment }) => ({
+              data={choices.map(({ name, environment }) => ({
                 value: name,
-                label: `${name} (${environment})`,
+                label: `${name} (${environment.name})`,
               }))}
               value={connection.name}
               onChange={(event) => setQuery({ on: event.currentTarget.value })}
@@ -131,10 +147,9 @@ export function AccessBreakdown({ access }: { access: EffectiveAccess }): ReactN
 }
 
 export function MyAccessPage(): ReactNode {
-  const mine = useRead('access.mine', {});
   return (
     <Page title="My access" description="What you may do, and which rule says so.">
-      <Loaded query={mine}>{(access) => <AccessBreakdown access={access} />}</Loaded>
+      <AccessBreakdown />
     </Page>
   );
 }

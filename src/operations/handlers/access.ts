@@ -10,7 +10,8 @@ import { byName } from '../paging.ts';
 import type { StoreHandlers } from '../store-context.ts';
 import { existing } from './edits.ts';
 
-function effectiveAccess(policy: Policy, person: Person, viewer: Person): EffectiveAccess {
+function effectiveAccess(policy: Policy, person: Person, viewer: Person, onlyOn?: string): EffectiveAccess {
+  if (onlyOn !== undefined && !viewer.sees(onlyOn)) throw noSuchConnection(onlyOn);
   const { name: user, enabled, administrator, privileged } = person;
   return {
     user,
@@ -20,7 +21,7 @@ function effectiveAccess(policy: Policy, person: Person, viewer: Person): Effect
     rules: person.rules(),
     permissions: PERMISSIONS.map((permission) => ({ permission, ...person.explain({ permission }) })),
     connections: policy.connections
-      .filter(({ name }) => viewer.sees(name))
+      .filter(({ name }) => (onlyOn === undefined ? viewer.sees(name) : name === onlyOn))
       .sort(byName)
       .map(({ name, environment }) => ({
         name,
@@ -35,10 +36,12 @@ function effectiveAccess(policy: Policy, person: Person, viewer: Person): Effect
 }
 
 export const accessHandlers = {
-  'access.mine': ({ access, person }) => effectiveAccess(access.policy, person, person),
+  'access.mine': ({ input, access, person }) => effectiveAccess(access.policy, person, person, input.connection),
 
-  'access.effective': ({ input, access, person }) =>
-    effectiveAccess(access.policy, access.person(existing(access.policy.users, 'user', input.user).name), person),
+  'access.effective'({ input: { user, connection }, access, person }) {
+    existing(access.policy.users, 'user', user);
+    return effectiveAccess(access.policy, access.person(user), person, connection);
+  },
 
   'access.explain'({ input, access, person }) {
     existing(access.policy.users, 'user', input.user);
