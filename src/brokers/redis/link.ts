@@ -75,6 +75,11 @@ export async function openLink(
   async function send(changes: boolean, command: string, args: Argument[]): Promise<Reply> {
     const sent = changes && redis.status === 'ready';
     const timer = setTimeout(hangUp, ANSWER_TIMEOUT_MS, 'silent');
+    // A page of keys is hundreds of commands, which then leave in one write.
+    if (redis.status === 'ready' && !redis.stream.writableCorked) {
+      redis.stream.cork();
+      process.nextTick(() => redis.stream.uncork());
+    }
     try {
       return (await redis.callBuffer(command, args)) as Reply;
     } catch (error) {
