@@ -12,6 +12,8 @@ import { failureOf, noteFailure } from './problems.ts';
 import { type Exposure, requestFrom } from './request.ts';
 
 const OPENAPI_PATH = '/api/openapi.json';
+/** Made once, since the default reason takes a stack trace for each request. */
+const ENDED = new DOMException('The request has ended.', 'AbortError');
 
 /** How a request to an operation ended. */
 export interface Answer {
@@ -70,7 +72,7 @@ export function addApi(app: FastifyInstance, runner: Runner, { version, onAnswer
         if (operation.response === 'lines') streams.add(ended);
         reply.header('cache-control', 'no-store').raw.once('close', () => {
           streams.delete(ended);
-          ended.abort();
+          ended.abort(ENDED);
           const answer = {
             operation: name,
             ...endOf(reply, operation),

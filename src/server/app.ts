@@ -2,9 +2,9 @@
 
 import type { SecureContextOptions } from 'node:tls';
 import cookie from '@fastify/cookie';
-import helmet from '@fastify/helmet';
 import files from '@fastify/static';
 import fastify, { type FastifyBaseLogger, type FastifyInstance, LogController } from 'fastify';
+import helmet from 'helmet';
 import { Problem } from '../contract/problem.ts';
 import type { Runner } from '../operations/runner.ts';
 import { type ApiOptions, addApi } from './api.ts';
@@ -59,10 +59,11 @@ export async function createApp(runner: Runner, options: AppOptions): Promise<Fa
     next(closing ? new Problem('unavailable', 'This node is stopping. Nothing was done.') : undefined);
   });
 
-  await app.register(helmet, {
+  const setSecurityHeaders = helmet({
     contentSecurityPolicy: { useDefaults: false, directives: CONTENT_SECURITY_POLICY },
     strictTransportSecurity: { includeSubDomains: false },
   });
+  app.addHook('onRequest', (request, reply, next) => setSecurityHeaders(request.raw, reply.raw, () => next()));
   await app.register(cookie);
   app.setErrorHandler(sendProblem);
   addApi(app, runner, options);
