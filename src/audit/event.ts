@@ -22,13 +22,19 @@ export const BLANK_COLUMNS: Columns = {
   words: '',
 };
 
-export function rowOf(draft: Draft, index: number): Columns & { idx: number; leaf: Buffer } {
-  const text = JSON.stringify({ ...draft, index, id: randomUUID(), time: new Date().toISOString() });
+export interface Entry {
+  leaf: Buffer;
+  columns: Columns;
+}
+
+export function entryOf(draft: Draft, index: number): Entry {
+  const text = JSON.stringify(draft);
   // Brokers choose some of this text, and RFC 8785 has no form for half a surrogate pair, which JSON has escaped.
   const event: AuditEvent = text.includes('\\ud')
     ? JSON.parse(text, (_, value) => (typeof value === 'string' ? value.toWellFormed() : value))
     : JSON.parse(text);
-  return { idx: index, leaf: Buffer.from(canonicalize(event) as string), ...columnsOf(event) };
+  Object.assign(event, { index, id: randomUUID(), time: new Date().toISOString() });
+  return { leaf: Buffer.from(canonicalize(event) as string), columns: columnsOf(event) };
 }
 
 /** Verification holds every stored row to this, so it must go on giving what it gave for older events. */
@@ -47,10 +53,6 @@ export function columnsOf(event: AuditEvent): Columns {
     // PostgreSQL's text cannot hold a NUL.
     words: [...words, ...targets.map(({ name }) => name)].filter(Boolean).join(' ').replaceAll('\0', ' ').toLowerCase(),
   };
-}
-
-export function eventOf(leaf: Buffer): AuditEvent {
-  return JSON.parse(leaf.toString());
 }
 
 /** Nothing for a leaf that was edited into something other than an event. */

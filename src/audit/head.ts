@@ -1,6 +1,10 @@
 /** Whether the log in the database is the one that Headgate signed. Nothing is appended to any other. */
 
+import type { SelectQueryBuilder } from 'kysely';
+import { compiledOnce } from '../store/compiled.ts';
+import { headRow } from '../store/head.ts';
 import type { Reader, Writer } from '../store/store.ts';
+import type { Tables } from '../store/tables.ts';
 import type { AuditKey, Checkpoint } from './checkpoint.ts';
 import { extend, type Frontier, rootOf, sizeOf, storedSpans } from './merkle.ts';
 import { findHandovers, verifierFor } from './verifier.ts';
@@ -8,14 +12,18 @@ import { findHandovers, verifierFor } from './verifier.ts';
 export type Head = { frontier: Frontier; checkpoint?: Checkpoint } | { fault: string };
 
 export async function storedNote(db: Reader): Promise<string | null> {
-  return (await db.selectFrom('head').select('checkpoint').executeTakeFirstOrThrow()).checkpoint;
+  return (await headRow(db)).checkpoint;
 }
+
+const signedAndStored = compiledOnce((db) =>
+  db.selectFrom('head').select(['checkpoint as note', newestIndex(db).as('last')]),
+);
 
 /** Checks the head's signature, and that the log grew from the checkpoint that is kept outside the database. */
 export async function authenticateHead(tx: Reader, key: AuditKey, kept: string | undefined): Promise<Head> {
   const known = kept === undefined ? undefined : (key.open(kept) ?? (await openEarlier(tx, key, kept)));
   if (kept !== undefined && !known) return { fault: 'the checkpoint file was not signed by the audit key' };
-  const note = await storedNote(tx);
+  const [{ note = null, last = null } = {}] = await signedAndStored(tx);
   const checkpoint = note === null ? undefined : note === kept ? known : key.open(note);
   if (note !== null && !checkpoint) return { fault: "the database's checkpoint was not signed by the audit key" };
 
@@ -23,7 +31,7 @@ export async function authenticateHead(tx: Reader, key: AuditKey, kept: string |
   if (known && size < known.size) {
     return { fault: `the database has ${size} events and had ${known.size}; it was cut or restored from a backup` };
   }
-  const stored = await storedSize(tx);
+  const stored = last === null ? 0 : last + 1;
   if (stored !== size) return { fault: `the database has ${stored} events and its checkpoint covers ${size}` };
 
   let frontier: Frontier | undefined = [];
@@ -43,9 +51,13 @@ async function openEarlier(tx: Reader, key: AuditKey, kept: string): Promise<Che
   return verifier.newestKey === key.verifierKey ? verifier.open(kept) : undefined;
 }
 
+function newestIndex(tx: Reader): SelectQueryBuilder<Tables, 'audit_events', { idx: number }> {
+  return tx.selectFrom('audit_events').select('idx').orderBy('idx', 'desc').limit(1);
+}
+
 /** One past the last stored index, or the last one under `below`. */
 export async function storedSize(tx: Reader, below?: number): Promise<number> {
-  const newest = tx.selectFrom('audit_events').select('idx').orderBy('idx', 'desc').limit(1);
+  const newest = newestIndex(tx);
   const last = await (below === undefined ? newest : newest.where('idx', '<', below)).executeTakeFirst();
   return last ? last.idx + 1 : 0;
 }

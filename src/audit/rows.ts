@@ -25,6 +25,9 @@ const PAGE = 500;
 /** A larger leaf is read by itself, since one import of rules can be many megabytes. */
 const LARGE_BYTES = 16 * 1024;
 
+/** Of an intent. For a `not exists`, PostgreSQL would first hash every outcome in the trail. */
+export const hasNoOutcome = sql<SqlBool>`(select 1 from audit_events o where o.intent = audit_events.idx limit 1) is null`;
+
 let turn = Promise.resolve();
 
 /** One long read goes on in each turn of the event loop, however many are under way. */

@@ -1,23 +1,54 @@
-/** Stores new events with the checkpoint that covers them. */
+/** Grows the tree by new events, and stores them with the checkpoint that covers them. */
 
 import { sql } from 'kysely';
 import { batchesOf, isSqlite, type Writer } from '../store/store.ts';
-import type { Columns } from './event.ts';
+import type { AuditKey } from './checkpoint.ts';
+import { type Draft, type Entry, entryOf } from './event.ts';
+import { extend, type Frontier, leafHash, rootOf, sizeOf } from './merkle.ts';
 
-type Row = Columns & { idx: number; leaf: Buffer; hash: Buffer; subtree: Buffer };
+/** As it stood when the lock was taken. */
+export interface Log {
+  key: AuditKey;
+  frontier: Frontier;
+}
+
+interface Row extends Entry {
+  idx: number;
+  hash: Buffer;
+  subtree: Buffer;
+}
 
 const SEARCHED = sql.raw('time, actor, privileged, operation, connection, environment, outcome, intent, words');
 
-export async function saveEvents(tx: Writer, rows: Row[], checkpoint: string): Promise<void> {
-  if (isSqlite(tx)) {
-    for (const batch of batchesOf(rows)) await tx.insertInto('audit_events').values(batch).execute();
-    await tx.updateTable('head').set({ checkpoint }).execute();
-    return;
-  }
-  // PostgreSQL takes longer to parse and plan a parameter for each cell than to store the rows.
+/** Gives the signed checkpoint. */
+export async function saveEvents(tx: Writer, { key, frontier: from }: Log, drafts: Draft[]): Promise<string> {
+  let frontier = from;
+  const first = sizeOf(from);
+  const rows = drafts.map((draft, offset): Row => {
+    const { leaf, columns } = entryOf(draft, first + offset);
+    const hash = leafHash(leaf);
+    const grown = extend(frontier, { size: 1, hash });
+    frontier = grown.frontier;
+    return { idx: first + offset, hash, subtree: grown.top.hash, leaf, columns };
+  });
+  const { note } = key.sign(sizeOf(frontier), rootOf(frontier));
+  await (isSqlite(tx) ? insertCells : insertPacked)(tx, rows, note);
+  return note;
+}
+
+async function insertCells(tx: Writer, rows: Row[], checkpoint: string): Promise<void> {
+  const cells = rows.map(({ idx, hash, subtree, leaf, columns }) =>
+    Object.assign(columns, { idx, hash, subtree, leaf }),
+  );
+  for (const batch of batchesOf(cells)) await tx.insertInto('audit_events').values(batch).execute();
+  await tx.updateTable('head').set({ checkpoint }).execute();
+}
+
+/** PostgreSQL takes longer to parse and plan a parameter for each cell than to store the rows. */
+async function insertPacked(tx: Writer, rows: Row[], checkpoint: string): Promise<void> {
   let start = 1;
-  const described = rows.map(({ leaf, hash, subtree, ...columns }) => {
-    const place = { start, size: leaf.length };
+  const described = rows.map(({ idx, leaf, columns }) => {
+    const place = { idx, start, size: leaf.length };
     start += 64 + leaf.length;
     return Object.assign(columns, place);
   });

@@ -8,7 +8,7 @@ import type { Tables } from '../store/tables.ts';
 import { shownEvent, wellFormedEvent } from './event.ts';
 import { storedSize } from './head.ts';
 import { leafHash } from './merkle.ts';
-import { leafAt, nextTurn, STRETCH } from './rows.ts';
+import { hasNoOutcome, leafAt, nextTurn, STRETCH } from './rows.ts';
 
 type Found = Output<'audit.search'>['items'][number];
 
@@ -37,7 +37,7 @@ const LISTED = [
   sql<Buffer | null>`case when length(leaf) <= ${sql.lit(WHOLE_BYTES)} then leaf end`.as('leaf'),
 ] as const;
 
-const notSettled = sql<SqlBool>`(outcome <> 'intent' or not exists (select 1 from audit_events o where o.intent = audit_events.idx))`;
+const notSettled = sql<SqlBool>`(outcome <> 'intent' or ${hasNoOutcome})`;
 
 export function matching(filter: EventFilter): Expression<SqlBool> {
   const row = expressionBuilder<Tables, 'audit_events'>();

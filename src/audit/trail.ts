@@ -4,17 +4,11 @@ import { setImmediate } from 'node:timers/promises';
 import { Problem } from '../contract/problem.ts';
 import type { Reader, Store, Writer } from '../store/store.ts';
 import type { AuditKey } from './checkpoint.ts';
-import { type Draft, rowOf } from './event.ts';
+import type { Draft } from './event.ts';
 import { adoptHead, authenticateHead, type Head, storedNote } from './head.ts';
 import type { KeptCheckpoint } from './kept-checkpoint.ts';
-import { extend, type Frontier, leafHash, rootOf, sizeOf } from './merkle.ts';
-import { saveEvents } from './save.ts';
-
-/** As it stood when the lock was taken. */
-interface Log {
-  key: AuditKey;
-  frontier: Frontier;
-}
+import { sizeOf } from './merkle.ts';
+import { type Log, saveEvents } from './save.ts';
 
 interface Committed<T> {
   result: T;
@@ -75,21 +69,6 @@ export function openTrail(
     return 'fault' in head && (await kept.reload()) ? authenticateHead(tx, key, kept.note()) : head;
   }
 
-  async function write(tx: Writer, { key, frontier: from }: Log, drafts: Draft[]): Promise<string> {
-    let frontier = from;
-    const first = sizeOf(from);
-    const rows = drafts.map((draft, offset) => {
-      const row = rowOf(draft, first + offset);
-      const hash = leafHash(row.leaf);
-      const grown = extend(frontier, { size: 1, hash });
-      frontier = grown.frontier;
-      return { ...row, hash, subtree: grown.top.hash };
-    });
-    const { note } = key.sign(sizeOf(frontier), rootOf(frontier));
-    await saveEvents(tx, rows, note);
-    return note;
-  }
-
   /** Gives the index of the first event that `work` drafted. */
   async function transact(
     work: (tx: Writer, log: Log) => Promise<{ drafts: Draft[]; successor?: AuditKey }>,
@@ -103,7 +82,7 @@ export function openTrail(
         if ('fault' in head) throw brokenTrail(head.fault);
         const { frontier } = head;
         const { drafts, successor = key } = await work(tx, { key, frontier });
-        const signed = await write(tx, { key: successor, frontier }, drafts);
+        const signed = await saveEvents(tx, { key: successor, frontier }, drafts);
         committing = true;
         return { first: sizeOf(frontier), note: signed };
       });
@@ -167,7 +146,7 @@ export function openTrail(
           if (!('fault' in head)) return undefined;
           const details = { fault: head.fault, keptCheckpoint: kept.note(), foundCheckpoint: await storedNote(tx) };
           const log = { key, frontier: await adoptHead(tx) };
-          return { fault: head.fault, note: await write(tx, log, [{ ...BREAK, details }]) };
+          return { fault: head.fault, note: await saveEvents(tx, log, [{ ...BREAK, details }]) };
         });
         if (broken) kept.keep(broken.note);
         return broken?.fault;

@@ -4,6 +4,7 @@ import { createHmac } from 'node:crypto';
 import type { Narrowing } from '../access/model.ts';
 import type { UserKind } from '../contract/identity.ts';
 import type { SecuritySettings } from '../contract/security.ts';
+import { compiledOnce } from '../store/compiled.ts';
 import type { Reader, Store } from '../store/store.ts';
 import { fromNow, MINUTE_MS } from '../time.ts';
 import type { Custody } from './issuers.ts';
@@ -29,34 +30,49 @@ export interface Caller {
   token?: Custody & { id: string; expiresAt: string; narrowing?: Narrowing };
 }
 
+const OWNER = ['users.name as user', 'users.id as userId', 'kind', 'confirmed_at', 'value'] as const;
+
+const sessionWith = compiledOnce((db, digest: string) =>
+  db
+    .selectFrom('sessions')
+    .innerJoin('users', 'users.name', 'sessions.user_name')
+    .leftJoin('second_factors', 'second_factors.user_name', 'users.name')
+    .leftJoin('settings', (join) => join.on('part', '=', SECURITY.name))
+    .select([...OWNER, 'sessions.created_at as createdAt', 'last_used_at as lastUsedAt'])
+    .where('digest', '=', digest)
+    .where('disabled', '=', 0),
+);
+
+const tokenWith = compiledOnce((db, digest: string) =>
+  db
+    .selectFrom('tokens')
+    .innerJoin('users', 'users.name', 'tokens.user_name')
+    .leftJoin('second_factors', 'second_factors.user_name', 'users.name')
+    .leftJoin('settings', (join) => join.on('part', '=', SECURITY.name))
+    .select([...OWNER, 'tokens.id', 'expires_at', 'narrowing', 'last_used_at as lastUsedAt', ...CUSTODY])
+    .where('digest', '=', digest)
+    .where('disabled', '=', 0),
+);
+
 /** Nothing when the credential is unknown or has ended, or its owner is disabled. One query, as every request runs it. */
 export async function findCaller(db: Reader, { type, secret }: Credential): Promise<Caller | undefined> {
   const digest = digestOf(secret);
-  const owner = db
-    .selectFrom('users')
-    .leftJoin('second_factors', 'second_factors.user_name', 'users.name')
-    .leftJoin('settings', (join) => join.on('part', '=', SECURITY.name))
-    .where('disabled', '=', 0)
-    .select(['users.name as user', 'users.id as userId', 'kind', 'confirmed_at', 'value']);
   if (type === 'session') {
-    const row = await owner
-      .innerJoin('sessions', 'sessions.user_name', 'users.name')
-      .select(['sessions.created_at as createdAt', 'last_used_at as lastUsedAt'])
-      .where('digest', '=', digest)
-      .executeTakeFirst();
-    if (!row || endOf(row, settingsIn(row)) <= fromNow(0)) return undefined;
-    return { ...callerOf(row, digest), csrfToken: createHmac('sha256', secret).update('csrf').digest('base64url') };
+    const [row] = await sessionWith(db, digest);
+    if (!row) return undefined;
+    const settings = settingsIn(row);
+    if (endOf(row, settings) <= fromNow(0)) return undefined;
+    const csrfToken = createHmac('sha256', secret).update('csrf').digest('base64url');
+    return { ...callerOf(row, digest, settings), csrfToken };
   }
-  const row = await owner
-    .innerJoin('tokens', 'tokens.user_name', 'users.name')
-    .select(['tokens.id', 'expires_at', 'narrowing', 'last_used_at as lastUsedAt', ...CUSTODY])
-    .where('digest', '=', digest)
-    .where('expires_at', '>', fromNow(0))
-    .executeTakeFirst();
-  if (!row) return undefined;
+  const [row] = await tokenWith(db, digest);
+  if (!row || row.expires_at <= fromNow(0)) return undefined;
   const narrowing = row.narrowing ? JSON.parse(row.narrowing) : undefined;
   const { id, expires_at: expiresAt, issuedBy, directorySignInAt } = row;
-  return { ...callerOf(row, digest), token: { id, expiresAt, narrowing, issuedBy, directorySignInAt } };
+  return {
+    ...callerOf(row, digest, settingsIn(row)),
+    token: { id, expiresAt, narrowing, issuedBy, directorySignInAt },
+  };
 }
 
 interface Found extends Pick<Caller, 'user' | 'userId' | 'kind' | 'lastUsedAt'> {
@@ -68,9 +84,9 @@ function settingsIn({ value }: Found): SecuritySettings {
   return SECURITY.schema.parse(JSON.parse(value ?? '{}'));
 }
 
-function callerOf(found: Found, digest: string): Caller {
+function callerOf(found: Found, digest: string, { requireSecondFactor }: SecuritySettings): Caller {
   const { user, userId, kind, lastUsedAt } = found;
-  const lacksFactor = kind === 'local' && !found.confirmed_at && settingsIn(found).requireSecondFactor;
+  const lacksFactor = kind === 'local' && !found.confirmed_at && requireSecondFactor;
   return { user, userId, kind, digest, lastUsedAt, lacksFactor };
 }
 

@@ -5,6 +5,7 @@ import { retiredKeys } from '../audit/verifier.ts';
 import { Problem } from '../contract/problem.ts';
 import type { HostSecrets } from '../secrets/host-secrets.ts';
 import { generateRootKey, keyIdOf, type RootKey, type SingleRootKey } from '../secrets/root-key.ts';
+import { headRow } from '../store/head.ts';
 import { countSealed } from '../store/sealed.ts';
 import type { Reader, Writer } from '../store/store.ts';
 import { AUDIT, type KindName, openRing, type Ring, ROOT } from './ring.ts';
@@ -20,7 +21,8 @@ export interface Keys {
 }
 
 export async function idsInForce(db: Reader): Promise<Record<KindName, string | null>> {
-  return db.selectFrom('head').select(['root_key_id as root', 'verifier_key as audit']).executeTakeFirstOrThrow();
+  const { root_key_id: root, verifier_key: audit } = await headRow(db);
+  return { root, audit };
 }
 
 /** Under the write lock, so that processes which start together agree on one pair of keys. */

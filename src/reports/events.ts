@@ -2,7 +2,7 @@
 
 import { type SqlBool, sql } from 'kysely';
 import { parseLeaf } from '../audit/event.ts';
-import { eventPages } from '../audit/rows.ts';
+import { eventPages, hasNoOutcome } from '../audit/rows.ts';
 import type { AuditEvent } from '../contract/audit.ts';
 import type { Reader } from '../store/store.ts';
 import type { Period } from './changes.ts';
@@ -27,8 +27,7 @@ export async function* deedsIn(db: Reader, period: Period, filter: Filter = {}):
 
   const { operations, connection } = filter;
   const conditions = [
-    sql`(outcome in ('success', 'unknown')
-      or (outcome = 'intent' and not exists (select 1 from audit_events o where o.intent = audit_events.idx)))`,
+    sql`(outcome in ('success', 'unknown') or (outcome = 'intent' and ${hasNoOutcome}))`,
     ...(operations ? [sql`operation in (${sql.join(operations)})`] : []),
     ...(connection === undefined ? [] : [sql`connection = ${connection}`]),
   ];

@@ -6,7 +6,7 @@ import type { Application } from '../applications/model.ts';
 import { loadApplications } from '../applications/store.ts';
 import { Problem } from '../contract/problem.ts';
 import { pacer } from '../pace.ts';
-import { loadPolicy } from '../store/policy.ts';
+import { loadPolicy, revisionOf } from '../store/policy.ts';
 import type { Reader } from '../store/store.ts';
 import { type Period, type RecordedChange, readChanges } from './changes.ts';
 import { applyChange, emptyLedger, factsOf, type Ledger, policyIn } from './ledger.ts';
@@ -98,8 +98,7 @@ interface Comparison {
 const agreements = new WeakMap<Reader, Comparison & { revision: string; last?: RecordedChange }>();
 
 async function compareWithStore(db: Reader, recorded: readonly RecordedChange[]): Promise<Comparison> {
-  const head = await db.selectFrom('head').select('access_revision').executeTakeFirstOrThrow();
-  const [revision, last, agreed] = [head.access_revision, recorded.at(-1), agreements.get(db)];
+  const [revision, last, agreed] = [await revisionOf(db), recorded.at(-1), agreements.get(db)];
   if (agreed?.revision === revision && agreed.last === last) return agreed;
 
   const stored = factsOf(await loadPolicy(db), await loadApplications(db));

@@ -1,9 +1,10 @@
 /** Connections with their environments, and their endpoints with the secrets sealed. */
 
-import type { Selectable } from 'kysely';
+import type { Selectable, SelectQueryBuilder } from 'kysely';
 import type { Platform } from '../access/catalogue.ts';
 import type { Endpoint, Environment } from '../contract/connections.ts';
 import { type RootKey, statesBinding } from '../secrets/root-key.ts';
+import { compiledOnce } from './compiled.ts';
 import type { Reader, Writer } from './store.ts';
 import type { Tables } from './tables.ts';
 
@@ -17,21 +18,36 @@ export interface StoredConnection {
   sealedSecrets: string;
 }
 
+interface Row extends Selectable<Tables['environments']> {
+  own_name: string;
+  own_description: string;
+  own_read_only: number;
+  platform: Platform;
+  settings: string;
+  sealed_secrets: string;
+}
+
 export function environmentFrom(row: Selectable<Tables['environments']>): Environment {
   const { name, description, color } = row;
   return { name, description, color, guarded: row.guarded === 1, readOnly: row.read_only === 1 };
 }
 
-/** All of them, or the one that is named. */
-export async function findConnections(db: Reader, name?: string): Promise<StoredConnection[]> {
-  const query = db
+function withEndpoints(db: Reader): SelectQueryBuilder<Tables & { c: Tables['connections'] }, 'c', Row> {
+  return db
     .selectFrom('connections as c')
     .innerJoin('environments as e', 'e.name', 'c.environment')
     .innerJoin('endpoints as p', 'p.connection', 'c.name')
     .selectAll('e')
     .select(['c.name as own_name', 'c.description as own_description', 'c.read_only as own_read_only'])
     .select(['c.platform', 'p.settings', 'p.sealed_secrets']);
-  const rows = await (name === undefined ? query : query.where('c.name', '=', name)).execute();
+}
+
+const everyRow = compiledOnce(withEndpoints);
+const rowNamed = compiledOnce((db, name: string) => withEndpoints(db).where('c.name', '=', name));
+
+/** All of them, or the one that is named. */
+export async function findConnections(db: Reader, name?: string): Promise<StoredConnection[]> {
+  const rows = await (name === undefined ? everyRow(db) : rowNamed(db, name));
   return rows.map((row) => ({
     name: row.own_name,
     platform: row.platform,

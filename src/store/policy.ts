@@ -4,6 +4,7 @@ import { hash, randomUUID } from 'node:crypto';
 import canonicalize from 'canonicalize';
 import { compilePolicy } from '../access/compile.ts';
 import type { Access, Policy, Rule } from '../access/model.ts';
+import { headRow } from './head.ts';
 import type { Difference, Entries } from './policy-difference.ts';
 import { batchesOf, type Reader, type Store, type Writer } from './store.ts';
 
@@ -45,7 +46,7 @@ export function cacheAccess(store: Store): AccessCache {
 }
 
 export async function revisionOf(db: Reader): Promise<string> {
-  return (await db.selectFrom('head').select('access_revision').executeTakeFirstOrThrow()).access_revision;
+  return (await headRow(db)).access_revision;
 }
 
 export async function loadPolicy(tx: Reader): Promise<Policy> {

@@ -1,6 +1,7 @@
 /** Settings, in parts that are each read and saved whole. */
 
 import type { z } from 'zod';
+import { compiledOnce } from './compiled.ts';
 import type { Reader, Writer } from './store.ts';
 
 /** Every field of the schema has a default, so a part that was never saved, or has gained a field, still reads. */
@@ -9,8 +10,12 @@ export interface SettingsPart<T> {
   schema: z.ZodType<T>;
 }
 
+const partNamed = compiledOnce((db, name: string) =>
+  db.selectFrom('settings').select('value').where('part', '=', name),
+);
+
 export async function readSettings<T>(db: Reader, { name, schema }: SettingsPart<T>): Promise<T> {
-  const row = await db.selectFrom('settings').select('value').where('part', '=', name).executeTakeFirst();
+  const [row] = await partNamed(db, name);
   return schema.parse(JSON.parse(row?.value ?? '{}'));
 }
 

@@ -7,7 +7,6 @@ import { closeSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, expect, inject, vi } from 'vitest';
-import { eventOf } from '../../src/audit/event.ts';
 import { verifyTrail } from '../../src/audit/verify.ts';
 import type { AuditEvent } from '../../src/contract/audit.ts';
 import type { Call } from '../../src/contract/client.ts';
@@ -18,6 +17,7 @@ import { readIfPresent } from '../../src/secrets/files.ts';
 import { startMemcached } from '../harness/memcached.ts';
 import { freshDatabase } from '../harness/postgres.ts';
 import { LOOPBACK, scratchDirectory } from '../harness/servers.ts';
+import { eventOf } from '../support/records.ts';
 
 export const FULL = process.env.FAULTS === 'full';
 /** It is in the name of each test that uses it, so a failure shows it. */

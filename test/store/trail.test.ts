@@ -2,13 +2,14 @@ import { copyFile, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import canonicalize from 'canonicalize';
 import { expect, test, vi } from 'vitest';
-import { type Draft, eventOf } from '../../src/audit/event.ts';
+import type { Draft } from '../../src/audit/event.ts';
 import { storedNote } from '../../src/audit/head.ts';
 import { limitRefusals } from '../../src/audit/refusals.ts';
 import { searchEvents } from '../../src/audit/search.ts';
 import type { Installation } from '../../src/operations/installation.ts';
 import { naiveRoot } from '../audit/naive-tree.ts';
 import { installationAt, onBothDatabases } from '../support/installations.ts';
+import { eventOf } from '../support/records.ts';
 import { edit, setNote } from './evidence-support.ts';
 
 const draft = (more: Partial<Draft> = {}): Draft => ({

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { generateAuditKey, parseAuditKey } from '../../src/audit/checkpoint.ts';
-import { eventOf, rowOf } from '../../src/audit/event.ts';
+import { entryOf } from '../../src/audit/event.ts';
 import { storedNote } from '../../src/audit/head.ts';
 import { lastVerification } from '../../src/audit/last-verification.ts';
 import { extend, type Frontier, leafHash, rootOf } from '../../src/audit/merkle.ts';
@@ -11,6 +11,7 @@ import { evidenceJobs } from '../../src/operations/handlers/evidence/index.ts';
 import type { Installation } from '../../src/operations/installation.ts';
 import { createSchedule } from '../../src/operations/schedule.ts';
 import { installationAt, onBothDatabases } from '../support/installations.ts';
+import { eventOf } from '../support/records.ts';
 import { scratch } from '../support/scratch.ts';
 import { append, BLANK, draft, edit, packAndCheck, setNote, verify } from './evidence-support.ts';
 
@@ -32,10 +33,10 @@ async function editLeaf(i: Installation, index: number, from: string, to: string
 async function rebuild(i: Installation) {
   let frontier: Frontier = [];
   const rows = Array.from({ length: 11 }, (_, index) => {
-    const row = rowOf(draft(), index);
-    const grown = extend(frontier, { size: 1, hash: leafHash(row.leaf) });
+    const { leaf, columns } = entryOf(draft(), index);
+    const grown = extend(frontier, { size: 1, hash: leafHash(leaf) });
     frontier = grown.frontier;
-    return { ...row, hash: leafHash(row.leaf), subtree: grown.top.hash };
+    return { ...columns, idx: index, leaf, hash: leafHash(leaf), subtree: grown.top.hash };
   });
   await edit(i, remove('>= 0'));
   await i.store.write((tx) => tx.insertInto('audit_events').values(rows).execute());

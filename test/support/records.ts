@@ -5,6 +5,10 @@ import { join } from 'node:path';
 import type { AuditEvent } from '../../src/contract/audit.ts';
 import type { Headgate } from '../harness/headgate.ts';
 
+export function eventOf(leaf: Buffer): AuditEvent {
+  return JSON.parse(leaf.toString());
+}
+
 export async function lastEvent(
   { admin }: Pick<Headgate, 'admin'>,
   operation?: string,

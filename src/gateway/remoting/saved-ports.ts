@@ -1,9 +1,10 @@
 /** The file that keeps each broker's port across restarts. */
 
-import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { Problem } from '../../contract/problem.ts';
+import { replacePrivately } from '../../secrets/files.ts';
 
 const FILE = 'broker-ports.json';
 const SAVED = z.record(z.string(), z.int());
@@ -19,8 +20,6 @@ export async function readSavedPorts(directory: string): Promise<Record<string, 
 }
 
 export async function savePorts(directory: string, ports: Record<string, number>): Promise<void> {
-  const path = join(directory, FILE);
   await mkdir(directory, { recursive: true, mode: 0o700 });
-  await writeFile(`${path}.new`, `${JSON.stringify(ports, null, 2)}\n`, { flush: true });
-  await rename(`${path}.new`, path);
+  await replacePrivately(join(directory, FILE), `${JSON.stringify(ports, null, 2)}\n`);
 }

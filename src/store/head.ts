@@ -1,0 +1,13 @@
+/** The one row that says where an installation stands. */
+
+import { compiledOnce } from './compiled.ts';
+import type { Reader } from './store.ts';
+import type { Tables } from './tables.ts';
+
+const headRows = compiledOnce((db) => db.selectFrom('head').selectAll());
+
+export async function headRow(db: Reader): Promise<Tables['head']> {
+  const [row] = await headRows(db);
+  if (!row) throw new Error('the head table has no row');
+  return row;
+}

@@ -1,0 +1,64 @@
+/** The store in PostgreSQL, which several nodes may share. */
+
+import { Socket } from 'node:net';
+import { Kysely, PostgresDialect, type PostgresPool } from 'kysely';
+import pg from 'pg';
+import { type Database, WAIT_MS } from './database.ts';
+import { sharingReads } from './shared-reads.ts';
+import { giveUpWhenSilent } from './silence.ts';
+import type { Tables } from './tables.ts';
+
+/** A watching connection that has been silent for this long is given up. */
+const WATCH_SILENT_MS = 5000;
+const BEGIN_WRITE = 'begin isolation level read committed';
+
+export function openPostgres(url: string): Database {
+  if (!/^postgres(ql)?:\/\//.test(url)) throw new Error('its URL must start with postgres://');
+  const over = (pool: PostgresPool): Kysely<Tables> => new Kysely({ dialect: new PostgresDialect({ pool }) });
+  return {
+    dialect: 'postgres',
+    single: over(sharingReads(poolOf(url, 6))),
+    reader: over(poolOf(url, 3)),
+    watcher: over(poolOf(url, 2, impatientSocket)),
+    writer: over(poolOf(url, 1)),
+    begin: {
+      read: 'begin isolation level repeatable read read only',
+      write: `${BEGIN_WRITE}; select from head for update`,
+      // The head row may not exist yet, so nodes that start together meet at an advisory lock.
+      schema: `${BEGIN_WRITE}; select pg_advisory_xact_lock(hashtext('headgate'))`,
+    },
+  };
+}
+
+function poolOf(connectionString: string, max: number, stream?: () => Socket): pg.Pool {
+  const types = new pg.TypeOverrides();
+  // The only 64-bit values are event indexes and counts, which stay far below 2^53.
+  types.setTypeParser(pg.types.builtins.INT8, Number);
+  const pool = new pg.Pool({
+    connectionString,
+    max,
+    types,
+    stream,
+    keepAlive: true,
+    connectionTimeoutMillis: WAIT_MS,
+    // One that is always in use would otherwise stay with a primary that has become a read-only standby.
+    maxLifetimeSeconds: 30,
+    lock_timeout: WAIT_MS,
+    // A node that freezes while it holds the head must not stop the others.
+    idle_in_transaction_session_timeout: 3 * WAIT_MS,
+  });
+  // A dropped connection fails its next query, and the pool replaces it. Unheard, it would end the process.
+  pool.on('error', () => undefined).on('connect', (client) => client.on('error', () => undefined));
+  if (!stream) pool.on('connect', (client) => giveUpWhenSilent(client, connectionString));
+  return pool;
+}
+
+/** A connection to a database that has vanished would hang for many minutes, and keep its place in the pool. */
+function impatientSocket(): Socket {
+  const socket = new Socket();
+  return socket.setTimeout(WATCH_SILENT_MS).on('timeout', () => {
+    const { bytesRead } = socket;
+    // If this thread was the one that stalled, the answer is read first.
+    setImmediate(() => socket.bytesRead === bytesRead && socket.destroy(new Error('the database has gone silent')));
+  });
+}
