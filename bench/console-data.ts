@@ -1,5 +1,6 @@
 /** A large installation that has been in use: its rules, trail, alerts, requests and signed-in people. */
 
+import { sql } from 'kysely';
 import type { Grant, Policy, Subject } from '../src/access/model.ts';
 import { ruleKey } from '../src/access/rules.ts';
 import type { Endpoint } from '../src/contract/connections.ts';
@@ -119,6 +120,8 @@ export async function fillInstallation(location: Location, size: Size, redis: st
       for (const { name: user } of policy.users.slice(0, size.sessions)) {
         people.push({ user, secret: await startSession(tx, user) });
       }
+      // A server that is in use has its statistics, which PostgreSQL gathers within a minute of a bulk load.
+      if (location.databaseUrl) await sql`analyze`.execute(tx);
       return people;
     });
   } finally {

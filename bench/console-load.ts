@@ -32,6 +32,8 @@ interface Browser {
 
 interface Tab extends Browser {
   may: Record<string, { allowed: boolean }>;
+  /** The one that a page of effective access opens on. */
+  connection?: string;
   caches: string[];
   listable: string[];
 }
@@ -54,10 +56,12 @@ function browserOf(url: string, { user, secret }: SignedIn, latencies: Latencies
 async function load(browser: Browser, due: number): Promise<Tab> {
   const { me } = await browser.ask('session.get', {}, due);
   browser.csrf(me?.csrfToken ?? '');
-  const caches = (await browser.ask('connections.list', {})).items.filter(({ platform }) => platform === 'redis');
+  const { items } = await browser.ask('connections.list', {});
+  const caches = items.filter(({ platform }) => platform === 'redis');
   return {
     ...browser,
     may: me?.actions ?? {},
+    connection: items[0]?.name,
     caches: caches.map(({ name }) => name),
     listable: caches.filter(({ cluster }) => cluster.listKeys.allowed).map(({ name }) => name),
   };
@@ -86,14 +90,19 @@ function pagesOf(tab: Tab, random: Random, users: number): Task[] {
     ]);
   const person: Task = async (due) => {
     const { name: user } = await ask('users.get', { user: `user-${random(users)}` }, due);
-    return ask('access.effective', { user });
+    await ask('connections.list', {});
+    return ask('access.effective', { user, connection: tab.connection });
+  };
+  const mine: Task = async (due) => {
+    await ask('connections.list', {}, due);
+    return ask('access.mine', { connection: tab.connection });
   };
   // The last matches nothing, and so reads the whole trail.
   const searches = [{}, {}, { actor: 'user-7' }, { search: 'ledger-42' }, { search: 'absent' }];
   const when = (action: string, ...pages: Task[]): Task[] => (may[action]?.allowed ? pages : []);
   return [
     (due) => load(tab, due),
-    (due) => ask('access.mine', {}, due),
+    mine,
     (due) => ask('requests.list', { show: 'mine' }, due),
     ...(listable.length > 0 ? [keys, keys, keys, keys] : []),
     ...when('viewOverview', overview),
@@ -105,11 +114,13 @@ function pagesOf(tab: Tab, random: Random, users: number): Task[] {
   ];
 }
 
+/** Counted across runs, since no change can be made twice. */
+let changesMade = 0;
+
 /** In turn a grant to a team, a new member and a new user. */
 function changesOf(administrators: Tab[], random: Random, users: number): Task {
-  let count = 0;
   return async (due) => {
-    const [tab, team, turn] = [pick(random, administrators), `team-${random(users / 10)}`, count++];
+    const [tab, team, turn] = [pick(random, administrators), `team-${random(users / 10)}`, changesMade++];
     const change = async <Id extends OperationId>(id: Id, input: Input<Id>): Promise<unknown> => {
       const { copyDenies: addDenies } = await tab.preview(id, input, due);
       await sleep(READING_MS);
