@@ -5,7 +5,8 @@ import { OUTCOMES } from '../contract/audit.ts';
 import type { Output } from '../contract/index.ts';
 import { Problem } from '../contract/problem.ts';
 import { integer, timeOrSpan } from './arguments.ts';
-import { dataOption, existingLocation, locationOf, onHost } from './host.ts';
+import { dataOption, existingLocation, locationOf } from './data-directory.ts';
+import { onHost } from './host.ts';
 import { printable, printTable, say } from './output.ts';
 import { call, group, run, type Shown, subcommand } from './remote.ts';
 

@@ -3,7 +3,7 @@
 import type { Command } from 'commander';
 import type { BackupOrder } from '../operations/backup.ts';
 import type { RestoreOrder } from '../operations/restore.ts';
-import { dataOption, existingLocation, locationOf } from './host.ts';
+import { dataOption, existingLocation, locationOf } from './data-directory.ts';
 import { say } from './output.ts';
 
 type Flags<Order> = Omit<Order, 'path'> & { data: string };

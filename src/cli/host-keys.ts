@@ -8,7 +8,8 @@ import { readText } from '../input/text.ts';
 import type { KeyKind, KindName } from '../keys/ring.ts';
 import type { RotationOrder } from '../keys/rotate.ts';
 import { messageOf } from '../message-of.ts';
-import { dataOption, existingLocation, locationOf, onHost } from './host.ts';
+import { dataOption, existingLocation, locationOf } from './data-directory.ts';
+import { onHost } from './host.ts';
 import { withSecrets } from './host-secrets.ts';
 import { printJson, printTable, say } from './output.ts';
 

@@ -6,7 +6,7 @@ import { readText } from '../input/text.ts';
 import { messageOf } from '../message-of.ts';
 import { AuthError } from '../secrets/auth-error.ts';
 import type { HostSecrets } from '../secrets/host-secrets.ts';
-import { dataOption } from './host.ts';
+import { dataOption } from './data-directory.ts';
 import { say } from './output.ts';
 
 export function addHostSecretCommands(program: Command): void {

@@ -1,13 +1,11 @@
 /** The commands that work on the host's data directory. They load the server only when they run. */
 
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { Problem } from '../contract/problem.ts';
 import type { Installation, Location } from '../operations/installation.ts';
 import type { ServeOptions } from '../server/serve.ts';
 import { integer } from './arguments.ts';
+import { dataOption, existingLocation, locationOf } from './data-directory.ts';
 import { address, port, proxies, stopSignal, type TlsFlags, tlsOf } from './listening.ts';
 import { say } from './output.ts';
 import { DEFAULT_PORT, originOf, serverUrl } from './remote.ts';
@@ -21,23 +19,6 @@ interface ServeFlags extends TlsFlags, Pick<ServeOptions, 'metrics' | 'logLevel'
   trustedProxy?: string[];
   allowPlaintext?: boolean;
   stopDelay: number;
-}
-
-export function dataOption(): Option {
-  return new Option('--data <dir>', 'holds the keys, the latest checkpoint and the SQLite database')
-    .env('HEADGATE_DATA')
-    .default('data');
-}
-
-export function locationOf(directory: string): Location {
-  return { directory, databaseUrl: process.env.HEADGATE_DATABASE_URL || undefined, variables: process.env };
-}
-
-/** For commands that must not make a new installation out of a mistyped directory. */
-export function existingLocation(directory: string): Location {
-  const location = locationOf(directory);
-  if (location.databaseUrl || existsSync(join(directory, 'headgate.db'))) return location;
-  throw new Problem('invalid_input', `${directory} holds no Headgate database. Name the data directory with --data.`);
 }
 
 export function addHostCommands(program: Command): void {

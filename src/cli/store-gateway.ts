@@ -3,7 +3,8 @@
 import { Problem } from '../contract/problem.ts';
 import { type KeeperOptions, keepGateway } from '../store-gateway/keeper.ts';
 import { readSource } from '../store-gateway/source.ts';
-import { existingLocation, onHost } from './host.ts';
+import { existingLocation } from './data-directory.ts';
+import { onHost } from './host.ts';
 
 /** Throws when its first start fails. After that it follows its settings, and keeps trying. */
 export async function runOnStore(

@@ -3,7 +3,8 @@
 import { type Answer, type Input, type OperationId, operations } from './index.ts';
 import { previewPathOf, routeOf } from './operation.ts';
 import type { Preview } from './preview.ts';
-import { Problem, problemDocument } from './problem.ts';
+import { Problem } from './problem.ts';
+import { problemDocument } from './problem-document.ts';
 
 export interface ClientOptions {
   /** The server's origin; empty in the console. */

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { operations } from '../contract/index.ts';
 import { type Operation, previewPathOf, routeOf } from '../contract/operation.ts';
 import { preview } from '../contract/preview.ts';
-import { problemDocument } from '../contract/problem.ts';
+import { problemDocument } from '../contract/problem-document.ts';
 import { SESSION_COOKIE } from './request.ts';
 
 function schemaOf(schema: z.ZodType, io: 'input' | 'output'): z.core.JSONSchema.BaseSchema {

@@ -1,7 +1,8 @@
 /** How a request that failed is answered and logged. */
 
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
-import { Problem, type ProblemCode } from '../contract/problem.ts';
+import { Problem } from '../contract/problem.ts';
+import type { ProblemCode } from '../contract/statuses.ts';
 import { REQUEST_ID, traceOf } from './log.ts';
 
 const failures = new WeakMap<FastifyRequest, ProblemCode>();

@@ -1,6 +1,7 @@
 /** Why the broker refused. Its own text quotes filters, messages and passwords, so only its code is used. */
 
-import { Problem, type ProblemCode } from '../../contract/problem.ts';
+import { Problem } from '../../contract/problem.ts';
+import type { ProblemCode } from '../../contract/statuses.ts';
 
 export interface Failure {
   status: number;

@@ -2,7 +2,8 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { protocolErrors, protocolErrorsCodesById } from '@platformatic/kafka';
-import { Problem, type ProblemCode } from '../../contract/problem.ts';
+import { Problem } from '../../contract/problem.ts';
+import type { ProblemCode } from '../../contract/statuses.ts';
 
 /** A failure of a read that tends to pass by itself, such as a change of leader. A change never fails with one. */
 export class Passing extends Problem {

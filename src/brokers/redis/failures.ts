@@ -1,6 +1,7 @@
 /** Redis's errors in Headgate's words. Their own text may quote a value or a password, so it is only matched. */
 
-import { Problem, type ProblemCode } from '../../contract/problem.ts';
+import { Problem } from '../../contract/problem.ts';
+import type { ProblemCode } from '../../contract/statuses.ts';
 
 const KNOWN: [RegExp, ProblemCode, string][] = [
   [/^WRONGPASS/, 'broker_refused', 'refused the user name or password.'],

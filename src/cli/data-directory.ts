@@ -1,0 +1,24 @@
+/** Where the commands on the host find their installation. */
+
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { Option } from 'commander';
+import { Problem } from '../contract/problem.ts';
+import type { Location } from '../operations/installation.ts';
+
+export function dataOption(): Option {
+  return new Option('--data <dir>', 'holds the keys, the latest checkpoint and the SQLite database')
+    .env('HEADGATE_DATA')
+    .default('data');
+}
+
+export function locationOf(directory: string): Location {
+  return { directory, databaseUrl: process.env.HEADGATE_DATABASE_URL || undefined, variables: process.env };
+}
+
+/** For commands that must not make a new installation out of a mistyped directory. */
+export function existingLocation(directory: string): Location {
+  const location = locationOf(directory);
+  if (location.databaseUrl || existsSync(join(directory, 'headgate.db'))) return location;
+  throw new Problem('invalid_input', `${directory} holds no Headgate database. Name the data directory with --data.`);
+}

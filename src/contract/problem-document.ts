@@ -1,0 +1,22 @@
+/** A problem as the API sends it, in the form of RFC 9457. */
+
+import { z } from 'zod';
+import { requestable } from './fields.ts';
+import { masking } from './masking.ts';
+import { decisionReason, rule } from './rules.ts';
+import { type ProblemCode, STATUS } from './statuses.ts';
+
+export const problemDocument = z.object({
+  type: z.string(),
+  title: z.string(),
+  status: z.number(),
+  code: z.enum(Object.keys(STATUS) as ProblemCode[]),
+  detail: z.string(),
+  reasons: z.array(decisionReason).optional().describe('With a refusal: the deciding rules, or what is missing.'),
+  fields: z.array(z.object({ path: z.string(), message: z.string() })).optional(),
+  copyDenies: z.array(rule).optional().describe('Denies to add to the change so that it is allowed.'),
+  requestable,
+  masking: masking.describe('With a read that revealing would let through.'),
+  retryAfterSeconds: z.number().optional(),
+});
+export type ProblemDocument = z.output<typeof problemDocument>;
