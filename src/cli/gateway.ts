@@ -6,7 +6,6 @@ import type { AuthConfig, Credentials } from '../auth/index.ts';
 import { Problem } from '../contract/problem.ts';
 import type { Addresses } from '../gateway/relays.ts';
 import type { PortRange, UpstreamOptions } from '../gateway/remoting/index.ts';
-import { keepHeapSmall } from '../gateway/small-heap.ts';
 import type { GatewayOptions } from '../gateway/start.ts';
 import { readText } from '../input/text.ts';
 import { isLoopback } from '../loopback.ts';
@@ -82,10 +81,9 @@ export function addGatewayCommand(program: Command): void {
     .option('--workers <count>', 'processes that relay remoting clients, or auto for one on each core', workerCount)
     .option('--max-connections <count>', 'for each protocol; by default what the limit on open files allows', positive)
     .option('--config <file>', 'YAML or JSON with settings of the auth runtime, such as clusterName')
-    .action((flags: Flags) => {
-      keepHeapSmall();
-      return flags.connection === undefined ? runOnFiles(flags) : runOnStore(flags.connection, flags);
-    });
+    .action((flags: Flags) =>
+      flags.connection === undefined ? runOnFiles(flags) : runOnStore(flags.connection, flags),
+    );
 }
 
 /** Standard output is for audit events alone. */

@@ -6,7 +6,6 @@ import { formatAddress } from '../../remoting/address.ts';
 import type { Observer } from '../observer.ts';
 import { createCluster } from '../remoting/cluster.ts';
 import { openReception } from '../remoting/reception.ts';
-import { keepHeapSmall } from '../small-heap.ts';
 import { openChannel, unheeded } from './channel.ts';
 import { LEASE_MS, type MainCalls, type Ports, type Setup, type WorkerCalls } from './protocol.ts';
 import { batchVerdicts } from './verdicts.ts';
@@ -80,7 +79,6 @@ function work({ blueprint, transport, advertisedIps, limits }: Setup): void {
 function ignore(): void {}
 
 if (process.argv[1] === WORKER_PATH) {
-  keepHeapSmall();
   // A terminal or a service manager signals every process. The main one says when to stop.
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, ignore);
   // Node adds a listener for each port whose sockets it is handed.
