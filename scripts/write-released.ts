@@ -1,4 +1,4 @@
-/** Stores a small installation as test/store/released/N.json. Run it at each release that has a new schema step. */
+/** Stores a small installation as test/store/released/N.json. Run it with each new schema step. */
 
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -17,12 +17,24 @@ async function fill({ admin, addUser }: Headgate): Promise<string> {
   await admin('connections.create', { name: connection, environment, endpoint });
   await admin('roles.create', { role: 'Metadata', permissions: ['connections.view', 'kafka.view'] });
   const consume = { resource: 'topic' as const, operations: ['consume' as const] };
-  const { headers } = await addUser('engineer', {
+  const { call, headers } = await addUser('engineer', {
     grants: [{ effect: 'deny', ...consume, pattern: 'payments.cards' }],
   });
   await admin('teams.create', { team, members: ['engineer'] });
   const grants = [{ effect: 'allow' as const, ...consume, connection, pattern: 'payments.*' }];
   await admin('teams.changeRules', { team, add: { grants, assignments: [{ role: 'Metadata', environment }] } });
+
+  const refunds = [{ ...consume, pattern: 'refunds' }];
+  await call('requests.create', { connection, grants: refunds, reason: 'An incident' });
+  await admin('masking.rules.create', { connection, name: 'cards', pattern: 'payments.*', fields: ['card'] });
+  await admin('alerts.rules.create', { connection, name: 'Lag', measure: 'lag' });
+  await admin('settings.update', { name: 'Europe' });
+  await admin('reviews.create', { name: 'Quarterly' });
+  const rocketmq = { platform: 'rocketmq' as const, settings: { nameServers: ['rocketmq.example.com:9876'] } };
+  await admin('connections.create', { name: 'rocketmq-prod', environment, endpoint: rocketmq });
+  const application = { connection: 'rocketmq-prod', application: 'checkout', reason: 'A new service' };
+  await admin('applications.create', { ...application, team });
+  await admin('applications.issueKey', application);
   return headers.cookie;
 }
 

@@ -1,9 +1,14 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createClient } from '../../src/contract/client.ts';
 import { findConnections, unsealEndpoint } from '../../src/store/connections.ts';
+import { LATEST_SCHEMA } from '../../src/store/migrations.ts';
 import { choosePassword, signIn, withToken } from '../harness/headgate.ts';
 import { installationAt, nodeAt, onBothDatabases } from '../support/installations.ts';
 import { lay, RELEASED, readStored } from './stored.ts';
+
+test('each version of the schema has its fixture', () => {
+  expect(RELEASED).toEqual(Array.from({ length: LATEST_SCHEMA }, (_, step) => `${step + 1}.json`));
+});
 
 onBothDatabases((fresh) => {
   test.each(RELEASED)('what was stored as %s opens whole', async (file) => {
@@ -16,11 +21,9 @@ onBothDatabases((fresh) => {
     const node = await nodeAt(location);
 
     const { store, rootKey } = await installationAt(location);
-    for (const table of ['environments', 'connections', 'roles', 'users', 'teams', 'memberships', 'rules'] as const) {
+    for (const [table, kept] of Object.entries<object[]>(stored.tables)) {
       const rows = await store.db.selectFrom(table).selectAll().execute();
-      expect(rows, table).toEqual(
-        expect.arrayContaining(stored.tables[table].map((row: object) => expect.objectContaining(row))),
-      );
+      expect(rows, table).toEqual(expect.arrayContaining(kept.map((row) => expect.objectContaining(row))));
     }
     const [connection] = await findConnections(store.db);
     expect(unsealEndpoint(rootKey, connection)?.secrets).toEqual({ password: 'the broker password' });
