@@ -1,4 +1,4 @@
-/** The console's API on a real `headgate serve`, with many people at work. BENCH_SCALE multiplies every size. */
+/** The console's API on a real `headgate serve`, with many people at work. */
 
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
@@ -12,8 +12,9 @@ import { fillInstallation, type Size } from './console-data.ts';
 import { useConsole } from './console-load.ts';
 import { median, quantile, type Report, rounded } from './measure.ts';
 
-const SCALE = Number(process.env.BENCH_SCALE ?? 1);
-const SIZE: Size = { sessions: 200 * SCALE, users: 10_000 * SCALE, grants: 50_000 * SCALE, events: 100_000 * SCALE };
+const USUAL: Size = { sessions: 200, users: 10_000, grants: 50_000, events: 100_000 };
+/** The same people at work, so that only what is stored grows. */
+const TENFOLD: Size = { sessions: 200, users: 100_000, grants: 500_000, events: 1_000_000 };
 const WARM_UP_MS = 10_000;
 const RUN_MS = 30_000;
 const TARGETS = { 'p99 ms': 100, 'peak MB': 300, 'ready ms': 2000 };
@@ -21,10 +22,10 @@ const TARGETS = { 'p99 ms': 100, 'peak MB': 300, 'ready ms': 2000 };
 /** They load the server like any other, but the target leaves out a broker's time. */
 const REACH_REDIS = ['connections.health', 'overview.connection', 'redis.keys.list'];
 
-type Figures = Record<string, number> & typeof TARGETS;
+type Figures = Record<string, number>;
 
-async function measure(location: Location, redis: string): Promise<Figures> {
-  const people = await fillInstallation(location, SIZE, redis);
+async function measure(location: Location, size: Size, redis: string): Promise<Figures> {
+  const people = await fillInstallation(location, size, redis);
   const { port } = await freePorts('port');
   const [url, start] = [`http://127.0.0.1:${port}`, performance.now()];
   const server = startCommand(['serve', '--data', location.directory, '--port', String(port), '--no-sampling'], {
@@ -35,9 +36,9 @@ async function measure(location: Location, redis: string): Promise<Figures> {
     await server.printed(new RegExp(`:${port}`));
     assert.ok((await fetch(`${url}/readyz`)).ok);
     const readyMs = performance.now() - start;
-    const cold = [...(await useConsole(url, people, SIZE.users, WARM_UP_MS)).values()].flat();
+    const cold = [...(await useConsole(url, people, size.users, WARM_UP_MS)).values()].flat();
     const busy = processorMicros(server);
-    const latencies = await useConsole(url, people, SIZE.users, RUN_MS);
+    const latencies = await useConsole(url, people, size.users, RUN_MS);
     const all = [...latencies.values()].flat();
     const own = [...latencies].flatMap(([call, list]) => (REACH_REDIS.includes(call) ? [] : list));
     const byCall = [...latencies].map(([call, list]) => ({
@@ -67,15 +68,19 @@ export async function run(): Promise<Report> {
   const report: Report = { rows: [], misses: [] };
   try {
     await redis.client.call('DEBUG', 'POPULATE', 1000);
-    for (const database of ['SQLite', 'PostgreSQL']) {
-      const databaseUrl = database === 'SQLite' ? undefined : await freshDatabase(postgres.url);
-      const figures = await measure({ directory: join(scratch.path, database), databaseUrl }, redis.address);
-      report.rows.push({ database, ...figures });
-      for (const [name, most] of SCALE === 1 ? Object.entries(TARGETS) : []) {
-        const figure = figures[name as keyof typeof TARGETS];
-        if (!(figure < most)) report.misses.push(`${database}: ${name} was ${figure}, not under ${most}.`);
+    async function judge(name: string, size: Size, databaseUrl: string | undefined, bounds: Figures): Promise<Figures> {
+      const figures = await measure({ directory: join(scratch.path, name), databaseUrl }, size, redis.address);
+      report.rows.push({ case: name, ...figures });
+      for (const [what, most] of Object.entries(bounds)) {
+        if (!(Number(figures[what]) < most))
+          report.misses.push(`${name}: ${what} was ${figures[what]}, not under ${most}.`);
       }
+      return figures;
     }
+    const usual = await judge('SQLite', USUAL, undefined, TARGETS);
+    await judge('PostgreSQL', USUAL, await freshDatabase(postgres.url), TARGETS);
+    const grown = ['CPU s', 'peak MB', 'ready ms'].map((what) => [what, 10 * Number(usual[what])]);
+    await judge('SQLite, tenfold', TENFOLD, undefined, Object.fromEntries(grown));
     return report;
   } finally {
     await Promise.all([postgres.stop(), redis.stop()]);

@@ -59,7 +59,11 @@ export function matching(filter: EventFilter): Expression<SqlBool> {
   return row.and(conditions);
 }
 
-export async function searchEvents(db: Reader, filter: ParsedInput<'audit.search'>): Promise<Output<'audit.search'>> {
+export async function searchEvents(
+  db: Reader,
+  filter: ParsedInput<'audit.search'>,
+  signal?: AbortSignal,
+): Promise<Output<'audit.search'>> {
   const query = db
     .selectFrom('audit_events')
     .select(LISTED)
@@ -71,6 +75,8 @@ export async function searchEvents(db: Reader, filter: ParsedInput<'audit.search
   let [bytes, last] = [0, 0];
   let end = await storedSize(db, filter.before);
   while (end > 0) {
+    // Someone who types asks anew at each pause, and a search that finds little reads the whole trail.
+    if (signal?.aborted) return { items, next: end };
     const stretch = query.where('idx', '<', end).where('idx', '>=', end - STRETCH);
     const wanted = filter.limit + 1 - items.length;
     for (const row of await stretch.orderBy('idx', 'desc').limit(wanted).execute()) {

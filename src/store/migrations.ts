@@ -12,6 +12,7 @@ import { requestSchema } from './steps/2/requests.ts';
 import { reviewSchema } from './steps/2/reviews.ts';
 import { securitySchema } from './steps/2/security.ts';
 import { settingSchema } from './steps/2/settings.ts';
+import { catchUpSchema } from './steps/3.ts';
 import type { Tables } from './tables.ts';
 
 export type Dialect = 'sqlite' | 'postgres';
@@ -31,6 +32,7 @@ const STEPS: string[][] = [
     alertSchema,
     maskingSchema,
   ],
+  [catchUpSchema],
 ];
 
 export const LATEST_SCHEMA = STEPS.length;

@@ -4,6 +4,7 @@ import { hash, randomUUID } from 'node:crypto';
 import canonicalize from 'canonicalize';
 import { compilePolicy } from '../access/compile.ts';
 import type { Access, Policy, Rule } from '../access/model.ts';
+import { catchUp, keepChange } from './catch-up.ts';
 import { headRow } from './head.ts';
 import type { Difference, Entries } from './policy-difference.ts';
 import { batchesOf, type Reader, type Store, type Writer } from './store.ts';
@@ -30,8 +31,11 @@ export function cacheAccess(store: Store): AccessCache {
     return access;
   }
 
-  const at = async (tx: Reader): Promise<Access> =>
-    keep(await revisionOf(tx), async () => compilePolicy(await loadPolicy(tx)));
+  async function at(tx: Reader): Promise<Access> {
+    const revision = await revisionOf(tx);
+    const known = new Map(recent);
+    return keep(revision, async () => (await catchUp(tx, known, revision)) ?? compilePolicy(await loadPolicy(tx)));
+  }
 
   return {
     current: async () => recent.get(await revisionOf(store.db)) ?? store.read(at),
@@ -39,6 +43,7 @@ export function cacheAccess(store: Store): AccessCache {
     async save(tx, difference, after) {
       const revision = randomUUID();
       await applyDifference(tx, difference);
+      await keepChange(tx, { previous: await revisionOf(tx), revision }, difference);
       await tx.updateTable('head').set({ access_revision: revision }).execute();
       await keep(revision, async () => after);
     },

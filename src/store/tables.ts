@@ -35,6 +35,8 @@ export interface Tables
     root_key_id: string | null;
     verifier_key: string | null;
   };
+  /** The latest few, each with the revision that it was made from. Only a cache depends on them. */
+  access_changes: { position: number; revision: string; previous: string; difference: string };
   environments: {
     name: string;
     description: Generated<string>;

@@ -6,6 +6,7 @@ import { sql } from 'kysely';
 import { expect, onTestFinished, test } from 'vitest';
 import { compilePolicy } from '../../src/access/compile.ts';
 import type { Policy } from '../../src/access/model.ts';
+import type { Installation } from '../../src/operations/installation.ts';
 import { generateRootKey } from '../../src/secrets/root-key.ts';
 import { loadPolicy } from '../../src/store/policy.ts';
 import { differenceOf } from '../../src/store/policy-difference.ts';
@@ -59,20 +60,46 @@ function sorted(value: unknown): unknown {
   );
 }
 
+function save({ store, access }: Installation, policy: Policy) {
+  return store.write(async (tx) =>
+    access.save(tx, differenceOf((await access.locked(tx)).policy, policy), compilePolicy(policy)),
+  );
+}
+
 onBothDatabases((fresh) => {
   test('whatever policy is saved is the one that loads, here and on another node', async () => {
     const location = await fresh();
     const [one, other] = [await installationAt(location), await installationAt(location)];
     await fc.assert(
-      fc.asyncProperty(policies, async (policy) => {
-        await one.store.write(async (tx) =>
-          one.access.save(tx, differenceOf((await one.access.locked(tx)).policy, policy), compilePolicy(policy)),
-        );
+      fc.asyncProperty(fc.array(policies, { maxLength: 2 }), policies, async (unseen, policy) => {
+        for (const each of [...unseen, policy]) await save(one, each);
         expect(sorted(await loadPolicy(one.store.db))).toEqual(sorted(policy));
         expect(sorted((await other.access.current()).policy)).toEqual(sorted(policy));
       }),
       { seed: 1, numRuns: 60 },
     );
+  });
+
+  test('a node catches up by the changes that are kept, and loads every rule when one is not', async () => {
+    const location = await fresh();
+    const [one, other] = [await installationAt(location), await installationAt(location)];
+    const add = async (...names: string[]) => {
+      const { policy } = await one.access.current();
+      await save(one, { ...policy, users: [...policy.users, ...names.map((name) => ({ name }))] });
+    };
+    const names = (prefix: string, length: number) => Array.from({ length }, (_, n) => `${prefix}${n}`);
+    const isCaughtUpAfter = async (changes: string[][]) => {
+      const [first] = (await other.access.current()).policy.users;
+      for (const change of changes) await add(...change);
+      const { policy } = await other.access.current();
+      expect(sorted(policy)).toEqual(sorted(await loadPolicy(one.store.db)));
+      return policy.users.includes(first);
+    };
+    await add('ana');
+    expect(await isCaughtUpAfter(names('a', 50).map((name) => [name]))).toBe(true);
+    expect(await isCaughtUpAfter(names('b', 51).map((name) => [name]))).toBe(false);
+    expect(await isCaughtUpAfter([['c'], names('d'.repeat(100), 2500), ['e']])).toBe(false);
+    expect(await one.store.db.selectFrom('access_changes').selectAll().execute()).toHaveLength(50);
   });
 
   test('a write that fails leaves nothing, in the database or among the cached rules', async () => {

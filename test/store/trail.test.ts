@@ -194,6 +194,11 @@ onBothDatabases((fresh) => {
     expect([(await search({})).items.length, interrupted]).toEqual([6, true]);
     expect((await search({ limit: 3 })).next).toBe(5001);
     expect((await search({ limit: 2, before: 5001 })).next).toBe(1);
+
+    const caller = new AbortController();
+    const abandoned = searchEvents(installation.store.db, { search: 'needle', limit: 9 }, caller.signal);
+    caller.abort();
+    expect(await abandoned).toEqual({ items: [], next: 2 ** 50 + 1 });
   });
 
   test('a flood of refusals is bounded, and its counts add up', async () => {

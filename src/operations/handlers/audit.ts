@@ -15,7 +15,7 @@ export async function signedCheckpoint(db: Reader, auditKey: Pick<AuditKey, 'ope
 }
 
 export const auditHandlers = {
-  'audit.search': ({ db, input }) => searchEvents(db, input),
+  'audit.search': ({ db, input, request }) => searchEvents(db, input, request.signal),
 
   async 'audit.get'({ db, input }) {
     const found = await findEvent(db, input.index);

@@ -1,0 +1,48 @@
+/** Following another node's changes of access, since loading every rule again would stall this one. */
+
+import { compilePolicy } from '../access/compile.ts';
+import type { Access } from '../access/model.ts';
+import { type Difference, withDifference } from './policy-difference.ts';
+import type { Reader, Writer } from './store.ts';
+import type { Tables } from './tables.ts';
+
+const MOST_KEPT = 50;
+/** A larger change is not kept, so every node loads the rules after it. */
+const MOST_CHARACTERS = 256 * 1024;
+
+type Revisions = Pick<Tables['access_changes'], 'revision' | 'previous'>;
+
+export async function keepChange(tx: Writer, revisions: Revisions, change: Difference): Promise<void> {
+  const difference = JSON.stringify(change);
+  if (difference.length > MOST_CHARACTERS) return;
+  const newest = tx.selectFrom('access_changes').select('position').orderBy('position', 'desc').limit(1);
+  const position = ((await newest.executeTakeFirst())?.position ?? 0) + 1;
+  await tx
+    .insertInto('access_changes')
+    .values({ position, ...revisions, difference })
+    .execute();
+  await tx
+    .deleteFrom('access_changes')
+    .where('position', '<=', position - MOST_KEPT)
+    .execute();
+}
+
+/** Nothing unless an unbroken run of kept changes leads from a known revision to the wanted one. */
+export async function catchUp(
+  tx: Reader,
+  known: ReadonlyMap<string, Promise<Access>>,
+  wanted: string,
+): Promise<Access | undefined> {
+  const differences: Difference[] = [];
+  let revision = wanted;
+  while (!known.has(revision)) {
+    if (known.size === 0 || differences.length === MOST_KEPT) return undefined;
+    const changes = tx.selectFrom('access_changes').select(['previous', 'difference']);
+    const change = await changes.where('revision', '=', revision).executeTakeFirst();
+    if (!change) return undefined;
+    differences.unshift(JSON.parse(change.difference));
+    revision = change.previous;
+  }
+  const earlier = (await known.get(revision))?.policy;
+  return earlier && compilePolicy(differences.reduce(withDifference, earlier), earlier);
+}
