@@ -1,7 +1,7 @@
 /** A runtime's checks in another process. The runtime stays the one place where rules change and replays are known. */
 
 import type { RemotingCommand } from '../remoting/command.ts';
-import { replayed } from './authenticate.ts';
+import { type GrpcMetadata, replayed } from './authenticate.ts';
 import { createChecks } from './checks.ts';
 import type { Settings } from './config.ts';
 import type { ReplayGuard } from './freshness.ts';
@@ -31,10 +31,11 @@ export interface Update extends Pick<Metadata, 'whitelist'> {
   accounts: (Account | string)[];
 }
 
-/** What it takes to decide on remoting requests. A runtime is one too. */
+/** What it takes to decide on requests. A runtime is one too. */
 export interface Checker {
   /** A promise when only another process can tell whether the request is a replay. */
   checkRemoting(command: RemotingCommand, origin: Origin): Verdict | Promise<Verdict>;
+  checkGrpc(metadata: GrpcMetadata, needs: readonly Need[], origin: Origin): Verdict;
   recheck(allowed: Allowed, needs?: readonly Need[]): Verdict;
   readonly generation: number;
   onChange(listener: () => void): () => void;
@@ -81,6 +82,8 @@ export function createReplica(
         countVerdict(counters, first ? verdict : { ...replayed(), accessKey: request[0] }),
       );
     },
+    checkGrpc: (metadata, needs, origin) =>
+      suspension ?? countVerdict(counters, checks.grpc(rules, metadata, needs, origin)),
     recheck: (allowed, needs = allowed.needs) => suspension ?? checks.again(rules, allowed, needs),
     get generation() {
       return rules.generation;

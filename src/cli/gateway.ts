@@ -78,7 +78,7 @@ export function addGatewayCommand(program: Command): void {
     .option('--upstream-ca <file>', "the PEM authority of the cluster's certificates; implies --upstream-tls")
     .option('--upstream-proxy-protocol', "tell the cluster each client's own address with a PROXY header")
     .option('--metrics <host:port>', 'where to serve Prometheus metrics, at /metrics', address)
-    .option('--workers <count>', 'processes that relay remoting clients, or auto for one on each core', workerCount)
+    .option('--workers <count>', 'processes that relay each protocol, or auto for one on each core', workerCount)
     .option('--max-connections <count>', 'for each protocol; by default what the limit on open files allows', positive)
     .option('--config <file>', 'YAML or JSON with settings of the auth runtime, such as clusterName')
     .action((flags: Flags) =>

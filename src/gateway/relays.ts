@@ -2,6 +2,7 @@
 
 import { Problem } from '../contract/problem.ts';
 import { type Address, formatAddress } from '../remoting/address.ts';
+import { startGrpcGateway } from './grpc/index.ts';
 import { type Metrics, serveMetrics } from './metrics.ts';
 import { type PortRange, type RemotingGatewayOptions, startRemotingGateway } from './remoting/index.ts';
 
@@ -39,8 +40,7 @@ export function createParts(): Parts {
 export async function startRelays(options: RelayOptions, { registry }: Metrics, { keep }: Parts): Promise<Addresses> {
   const { grpc, metrics } = options;
   const scrapes = metrics && keep(await listening(metrics, serveMetrics(registry, metrics)));
-  const starting = grpc && import('./grpc/index.ts').then((relay) => relay.startGrpcGateway({ ...options, ...grpc }));
-  const calls = starting && keep(await listening(grpc.listen, starting));
+  const calls = grpc && keep(await listening(grpc.listen, startGrpcGateway({ ...options, ...grpc })));
   // Last, so that no broker is given a port that was named for something else.
   const { address: nameServer, brokerPorts } = keep(await startRemotingGateway(options));
   return { nameServer, brokerPorts, grpc: calls?.address, metrics: scrapes?.address };

@@ -81,7 +81,8 @@ export async function serveCall(
     }
     if (!standing.allowed) return void decide(standing);
     connection.trust();
-    const caller = callerOf(standing, relay);
+    const caller = await callerOf(standing, relay);
+    if (reply.over()) return;
     await relayCall({ ...connection, relay, stream, headers, method, reply, standing, caller, held: [], decide });
   } catch (error) {
     fail(reply, error, relay);
@@ -90,9 +91,9 @@ export async function serveCall(
   }
 }
 
-function callerOf({ accessKey, origin }: Allowed, { options }: Relay): string {
+async function callerOf({ accessKey, origin }: Allowed, { options }: Relay): Promise<string> {
   if (accessKey === undefined) return `address ${origin.sourceIp}`;
-  const application = options.applicationOf?.(accessKey);
+  const application = await options.applicationOf?.(accessKey);
   return application === undefined ? `key ${accessKey}` : `application ${application}`;
 }
 
@@ -140,7 +141,7 @@ async function relayRequest(call: Call): Promise<void> {
     const own = { ...client.local, ...(advertisedHost && { host: advertisedHost }), advertised: !!advertisedHost };
     const rewrite = routeRewriter(method, request, own);
     const needs = await needsOf(call, request);
-    const upstream = admit(call, needs) && (await openUpstream(call, rewrite));
+    const upstream = (await admit(call, needs)) && (await openUpstream(call, rewrite));
     if (upstream) await writeMessageTo(upstream, request).then(() => upstream.end());
     return;
   }
@@ -171,7 +172,7 @@ async function relayTelemetry(call: Call): Promise<void> {
   for await (const command of clientMessages(call)) {
     if (call.reply.over()) return;
     if (!questions.admits(command)) continue;
-    if (!admit(call, grpcNeeds('Telemetry', command))) return;
+    if (!(await admit(call, grpcNeeds('Telemetry', command)))) return;
     upstream ??= await openUpstream(call, forClient);
     if (upstream) await writeMessageTo(upstream, command);
   }
@@ -208,23 +209,24 @@ function refuse({ decide, standing }: Call, refused: Refused): boolean {
 }
 
 /** Decides on one message, and gives whether to relay it. */
-function admit(call: Call, needs: Need[] | Refused): boolean {
+async function admit(call: Call, needs: Need[] | Refused): Promise<boolean> {
   if (isRefused(needs)) return refuse(call, needs);
-  const verdict = call.relay.options.auth.recheck(call.standing, needs);
-  const objection = verdict.allowed && !call.holdsClientId ? holdClientId(call) : undefined;
+  // Asked twice, since the rules may change while the id is being claimed.
+  const check = (): Verdict => call.relay.options.auth.recheck(call.standing, needs);
+  const objection = !call.holdsClientId && check().allowed ? await holdClientId(call) : undefined;
   if (objection) return refuse(call, objection);
   call.held = distinctNeeds([...call.held, ...needs]);
   if (call.held.length > MOST_HELD_NEEDS) {
     throw new CallFailure('resourceExhausted', `A call may name at most ${MOST_HELD_NEEDS} topics and groups.`);
   }
-  return call.decide(verdict);
+  return call.decide(check());
 }
 
-function holdClientId(call: Call): Refused | undefined {
+async function holdClientId(call: Call): Promise<Refused | undefined> {
   const { headers, relay, reply, caller } = call;
   const id = String(headers['x-mq-client-id'] ?? '');
   if (!CLIENT_ID.test(id)) return refusal('malformed_request', 'x-mq-client-id must be 1 to 256 ASCII characters.');
-  const release = relay.clientIds.hold(id, caller);
+  const release = await relay.clientIds.hold(id, caller);
   if (typeof release !== 'function') return release;
   call.holdsClientId = true;
   reply.whenOver(release);

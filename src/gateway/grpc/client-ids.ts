@@ -5,9 +5,12 @@
 
 import type { Refused } from '../../auth/model.ts';
 
+/** The function for when the call ends, or why the caller cannot have the id. */
+export type Held = (() => void) | Refused;
+
 export interface ClientIds {
-  /** Holds the id for a call, and gives the function for when the call ends. */
-  hold(id: string, caller: string): (() => void) | Refused;
+  /** Holds the id for a call. A promise when another process keeps the ids. */
+  hold(id: string, caller: string): Held | Promise<Held>;
 }
 
 interface Claim {
@@ -20,7 +23,7 @@ interface Claim {
 const KEPT_MS = 5 * 60_000;
 const SWEEP_MS = 60_000;
 
-export function createClientIds(mostPerCaller: number): ClientIds {
+export function createClientIds(mostPerCaller: number): { hold(id: string, caller: string): Held } {
   const claims = new Map<string, Claim>();
   const counts = new Map<string, number>();
   let swept = performance.now();

@@ -7,12 +7,12 @@ import type { Client } from '../remoting/doorway.ts';
 import type { Allowance } from './allowance.ts';
 import { type OpenCall, serveCall } from './call.ts';
 import type { ClientIds } from './client-ids.ts';
-import type { GrpcGatewayOptions, GrpcLimits } from './options.ts';
+import type { GrpcLimits, GrpcRelayOptions } from './options.ts';
 import { createProxyLink, type ProxyLink, SESSION_MEMORY } from './proxy-link.ts';
 
 /** What all connections share. */
 export interface Relay {
-  options: GrpcGatewayOptions;
+  options: GrpcRelayOptions;
   limits: GrpcLimits;
   calls: Set<OpenCall>;
   clientIds: ClientIds;

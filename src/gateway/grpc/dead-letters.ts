@@ -3,9 +3,10 @@
  * group's dead-letter topic. The proxy asks for that with a send-back, so it is checked as one.
  */
 
-import type { Allowed, AuthRuntime, Verdict } from '../../auth/index.ts';
+import type { Allowed, Verdict } from '../../auth/model.ts';
 import { messageAt, readMessage, textAt } from '../../auth/protobuf.ts';
 import { refusal } from '../../auth/refusal.ts';
+import type { Checker } from '../../auth/replica.ts';
 import { type Address, parseAddress } from '../../remoting/address.ts';
 import { commandOf } from '../../remoting/client.ts';
 import { REQUEST, RESPONSE } from '../../remoting/codes.ts';
@@ -22,7 +23,7 @@ const HANDLE = /^(?:[^ ]+ ){5}([^ ]+) (?:[^ ]+ ){2}([^ ]+)$/;
 
 /** Takes the verdict on what a ForwardMessageToDeadLetterQueue request names, and adds the stored message's topic. */
 export async function checkDeadLetter(
-  auth: AuthRuntime,
+  auth: Checker,
   cluster: Cluster,
   bytes: Buffer,
   named: Allowed,

@@ -1,17 +1,16 @@
 /** The gateway for RocketMQ's gRPC protocol: one listener, in front of RocketMQ's proxy. */
 
-import { once } from 'node:events';
-import type { ServerHttp2Session } from 'node:http2';
-import type { AddressInfo, Socket } from 'node:net';
+import type { AddressInfo } from 'node:net';
+import { Problem } from '../../contract/problem.ts';
 import type { Address } from '../../remoting/address.ts';
-import { createBudget } from '../remoting/budget.ts';
-import { createCluster } from '../remoting/cluster.ts';
 import { createDoorway } from '../remoting/doorway.ts';
 import { listenOn } from '../remoting/listener.ts';
-import { createAllowance } from './allowance.ts';
+import { transportOf } from '../remoting/options.ts';
+import { grpcDesk } from '../workers/grpc.ts';
+import { startWorkers } from '../workers/pool.ts';
 import { createClientIds } from './client-ids.ts';
-import { type Relay, serveConnection } from './connection.ts';
 import { GRPC_LIMITS, type GrpcGatewayOptions } from './options.ts';
+import { openGrpcReception } from './reception.ts';
 
 export interface GrpcGateway {
   address: Address;
@@ -20,47 +19,27 @@ export interface GrpcGateway {
 }
 
 export async function startGrpcGateway(options: GrpcGatewayOptions): Promise<GrpcGateway> {
-  const { auth, listen, observer } = options;
+  const { listen, proxy, observer, applicationOf, workers = 1 } = options;
   const limits = { ...GRPC_LIMITS, ...options.limits };
-  const relay: Relay = {
-    options,
-    limits,
-    calls: new Set(),
-    clientIds: createClientIds(limits.clientIdsPerCaller),
-    allowance: createAllowance(limits.bytesPerCaller),
-    cluster: createCluster(options, limits),
-    strangers: createBudget(limits.unauthenticatedBytes),
-  };
-  const doorway = createDoorway(options, limits, 'grpc');
-  /** A socket has no session while it is in the doorway. */
-  const sockets = new Map<Socket, ServerHttp2Session | undefined>();
-
-  const server = await listenOn(listen, observer);
-  server.on('connection', async (socket: Socket) => {
-    sockets.set(socket, undefined);
-    socket.once('close', () => sockets.delete(socket));
-    const client = await doorway(socket);
-    if (client && !socket.destroyed) sockets.set(socket, serveConnection(client, relay));
-  });
-  const stopFollowing = auth.onChange(() => {
-    for (const call of relay.calls) call.recheck();
-  });
+  // It throws for settings that cannot work, and should before the port is open.
+  createDoorway(options, limits);
+  const clientIds = createClientIds(limits.clientIdsPerCaller);
+  const server = await listenOn(listen, observer, workers > 1);
+  const setup = { protocol: 'grpc', transport: transportOf(options), proxy, limits } as const;
+  const reception =
+    workers > 1
+      ? startWorkers(workers, setup, { ...options, openDesk: () => grpcDesk(clientIds, applicationOf) })
+      : openGrpcReception(options, limits, clientIds);
+  server.on('connection', (socket) => reception.accept(socket));
 
   async function close(): Promise<void> {
-    const closed = once(server.close(), 'close');
-    for (const [socket, session] of sockets) {
-      if (session) session.close();
-      else socket.destroy();
-    }
-    for (const call of relay.calls) call.dismiss();
-    const late = setTimeout(() => {
-      for (const socket of sockets.keys()) socket.destroy();
-    }, limits.drainMillis);
-    await closed;
-    clearTimeout(late);
-    stopFollowing();
-    relay.cluster.close();
+    server.close();
+    await reception.close();
   }
 
-  return { address: { host: listen.host, port: (server.address() as AddressInfo).port }, close };
+  const failure = await reception.failure;
+  const address = { host: listen.host, port: (server.address() as AddressInfo).port };
+  if (failure === undefined) return { address, close };
+  await close();
+  throw new Problem('unavailable', failure);
 }

@@ -1,13 +1,21 @@
 /** What the gRPC gateway is given, and the limits that it keeps. */
 
+import type { Checker } from '../../auth/replica.ts';
 import type { Address } from '../../remoting/address.ts';
-import { type RemotingGatewayOptions, LIMITS as SHARED_LIMITS } from '../remoting/options.ts';
+import { type RemotingGatewayOptions, LIMITS as SHARED_LIMITS, type Transport } from '../remoting/options.ts';
 
 /** The name servers are asked only where a stored message must be looked up. */
 export interface GrpcGatewayOptions extends Omit<RemotingGatewayOptions, 'brokerPorts' | 'dataDirectory' | 'limits'> {
   /** The gRPC port of RocketMQ's proxy. */
   proxy: Address;
   limits?: Partial<GrpcLimits>;
+}
+
+/** What the process that relays the calls has of those options. */
+export interface GrpcRelayOptions extends Transport, Pick<GrpcGatewayOptions, 'proxy' | 'observer' | 'catchingUp'> {
+  auth: Checker;
+  /** A promise when only another process can tell. */
+  applicationOf?(accessKey: string): string | undefined | Promise<string | undefined>;
 }
 
 export const GRPC_LIMITS = {

@@ -14,7 +14,7 @@ import { dial } from '../../remoting/dial.ts';
 import type { Client } from '../remoting/doorway.ts';
 import { formatProxyHeader } from '../remoting/proxy-header.ts';
 import { CallFailure, readMessages } from './framing.ts';
-import type { GrpcGatewayOptions, GrpcLimits } from './options.ts';
+import type { GrpcLimits, GrpcRelayOptions } from './options.ts';
 import type { Trailers } from './reply.ts';
 
 export interface ProxyLink {
@@ -44,7 +44,7 @@ const SIGNATURE = ['authorization', 'x-mq-date-time', 'x-mq-session-token'];
 /** In MB. Node's default of 10 turns new calls away while three large messages wait to be written. */
 export const SESSION_MEMORY = 1024;
 
-export function createProxyLink(client: Client, options: GrpcGatewayOptions, limits: GrpcLimits): ProxyLink {
+export function createProxyLink(client: Client, options: GrpcRelayOptions, limits: GrpcLimits): ProxyLink {
   const { proxy, observer, upstream: { credentials, tls, proxyProtocol } = {} } = options;
   let link: Promise<ClientHttp2Session> | undefined;
 

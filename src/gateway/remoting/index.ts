@@ -6,13 +6,14 @@ import { Problem } from '../../contract/problem.ts';
 import { messageOf } from '../../message-of.ts';
 import { type Address, formatAddress } from '../../remoting/address.ts';
 import { startWorkers } from '../workers/pool.ts';
+import { remotingDesk } from '../workers/remoting.ts';
 import { PORTS_PER_BROKER, startBrokerListeners } from './broker-listeners.ts';
 import { createCluster } from './cluster.ts';
 import { discoverBrokers } from './discovery.ts';
 import { createDoorway } from './doorway.ts';
 import { listenOn } from './listener.ts';
 import { createManagement } from './management.ts';
-import { LIMITS, type PortRange, type RemotingGatewayOptions, type Transport } from './options.ts';
+import { LIMITS, type PortRange, type RemotingGatewayOptions, transportOf } from './options.ts';
 import { openReception, type Reception } from './reception.ts';
 import { readSavedPorts } from './saved-ports.ts';
 
@@ -34,7 +35,7 @@ export interface RemotingGateway {
 
 /** Throws an `invalid_input` Problem for options that cannot work. A name server that is down is only a warning. */
 export async function startRemotingGateway(options: RemotingGatewayOptions): Promise<RemotingGateway> {
-  const { auth, observer, catchingUp, suspension, listen, advertisedHost, dataDirectory, workers = 1 } = options;
+  const { auth, observer, catchingUp, listen, advertisedHost, dataDirectory, workers = 1 } = options;
   checkOptions(options);
   const limits = { ...LIMITS, ...options.limits };
   const advertisedIps = advertisedHost ? await ipsOf(advertisedHost, options) : undefined;
@@ -50,10 +51,10 @@ export async function startRemotingGateway(options: RemotingGatewayOptions): Pro
   const brokers = startBrokerListeners({ listen: listenAt, range, saved, dataDirectory, observer, accept });
   const cluster = createCluster(options, limits);
   const services = { auth, observer, catchingUp, brokers, manage: createManagement(auth, options.commandsOf) };
-  const setup = { transport: transportOf(options), advertisedIps, limits };
+  const setup = { protocol: 'remoting', transport: transportOf(options), advertisedIps, limits } as const;
   const reception =
     workers > 1
-      ? startWorkers(workers, setup, { ...services, suspension })
+      ? startWorkers(workers, setup, { ...options, openDesk: () => remotingDesk(services) })
       : openReception({ ...services, ...setup, cluster });
   server.on('connection', accept);
   const stopDiscovery = await discoverBrokers(cluster, brokers, observer);
@@ -70,11 +71,6 @@ export async function startRemotingGateway(options: RemotingGatewayOptions): Pro
   if (failure === undefined) return { address, brokerPorts: range, brokers: brokers.ports, close };
   await close();
   throw new Problem('unavailable', failure);
-}
-
-function transportOf(options: Transport): Transport {
-  const { nameServers, listen, advertisedHost, tls, allowPlaintext, trustedProxies, upstream } = options;
-  return { nameServers, listen, advertisedHost, tls, allowPlaintext, trustedProxies, upstream };
 }
 
 function checkOptions(options: RemotingGatewayOptions): void {

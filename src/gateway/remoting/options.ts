@@ -46,6 +46,11 @@ export interface Transport {
   upstream?: UpstreamOptions;
 }
 
+export function transportOf(options: Transport): Transport {
+  const { nameServers, listen, advertisedHost, tls, allowPlaintext, trustedProxies, upstream } = options;
+  return { nameServers, listen, advertisedHost, tls, allowPlaintext, trustedProxies, upstream };
+}
+
 export interface UpstreamOptions {
   /** For a cluster with its own ACL: allowed requests are signed again with this key. */
   credentials?: { accessKey: string; secretKey: string };

@@ -2,18 +2,15 @@
 
 import { fork } from 'node:child_process';
 import type { Socket } from 'node:net';
-import type { BrokerEntrance, BrokerListeners } from '../remoting/broker-listeners.ts';
-import type { Conclude } from '../remoting/link.ts';
-import type { Management } from '../remoting/management.ts';
+import type { BrokerEntrance } from '../remoting/broker-listeners.ts';
 import type { RemotingGatewayOptions } from '../remoting/options.ts';
 import { openChannel, unheeded } from './channel.ts';
-import { LEASE_MS, type MainCalls, type Setup, type WorkerCalls } from './protocol.ts';
+import { type Briefing, type Desk, LEASE_MS, type MainCalls, type WorkerCalls } from './protocol.ts';
 import { WORKER_PATH } from './worker.ts';
 
 /** What all workers share. */
 export interface Services extends Pick<RemotingGatewayOptions, 'auth' | 'observer' | 'catchingUp' | 'suspension'> {
-  manage: Management;
-  brokers: Pick<BrokerListeners, 'open' | 'ports'>;
+  openDesk(): Desk;
 }
 
 export interface Child {
@@ -33,8 +30,9 @@ const MOST_UNTAKEN = 4096;
 /** Beyond the time that a worker has for draining. */
 const GRACE_MS = 5000;
 
-export function startChild(setup: Setup, services: Services): Child {
-  const { auth, observer, brokers } = services;
+export function startChild(setup: Briefing, services: Services): Child {
+  const { auth, observer } = services;
+  const desk = services.openDesk();
   const child = fork(WORKER_PATH, { serialization: 'advanced', stdio: ['ignore', 'ignore', 'inherit', 'ipc'] });
   // Node adds a listener for each port whose sockets it hands over.
   child.setMaxListeners(0);
@@ -42,20 +40,14 @@ export function startChild(setup: Setup, services: Services): Child {
     child.on('error', ({ message }) => resolve(message));
     child.once('close', (code, signal) => resolve(signal ?? `exit code ${code}`));
   });
-  const intents = new Map<number, Conclude>();
   /** One for each of its connections, to call when there is one fewer. */
   const counted: (() => void)[] = [];
-  let [lastIntent, untaken, heardAt] = [0, 0, Number.NEGATIVE_INFINITY];
+  let [untaken, heardAt] = [0, Number.NEGATIVE_INFINITY];
   let hasEnded = false;
 
   function countConnections(open: number): void {
-    while (counted.length < open) counted.push(observer.connected('remoting'));
+    while (counted.length < open) counted.push(observer.connected(setup.protocol));
     while (counted.length > open) counted.pop()?.();
-  }
-
-  function abandonIntents(): void {
-    for (const conclude of intents.values()) conclude('unknown', 'The worker ended before the reply.');
-    intents.clear();
   }
 
   // A process that could not be started has no channel, and its `error` is on the way.
@@ -66,27 +58,16 @@ export function startChild(setup: Setup, services: Services): Child {
       countConnections(connections);
       heardAt = performance.now();
       await services.catchingUp?.();
-      return { suspension: services.suspension?.(), ports: brokers.ports() };
+      return { suspension: services.suspension?.(), ports: desk.ports() };
     },
     decided(batch) {
       for (const { seen, verdict, times } of batch) {
         for (let left = times; left > 0; left -= 1) observer.decided(seen, verdict);
       }
     },
-    async intend(...intent) {
-      const conclude = await observer.intend(...intent);
-      intents.set(++lastIntent, conclude);
-      if (hasEnded) abandonIntents();
-      return lastIntent;
-    },
-    conclude(intent, outcome, message) {
-      intents.get(intent)?.(outcome, message);
-      intents.delete(intent);
-    },
     warn: observer.warn,
     isFirst: auth.replication.isFirst,
-    manage: services.manage,
-    openPort: brokers.open,
+    ...desk.calls,
   });
 
   const nextUpdate = auth.replication.openUpdates();
@@ -95,7 +76,7 @@ export function startChild(setup: Setup, services: Services): Child {
     hasEnded = true;
     stopUpdating();
     countConnections(0);
-    abandonIntents();
+    desk.close();
     throw new Error(cause);
   });
 
@@ -107,7 +88,7 @@ export function startChild(setup: Setup, services: Services): Child {
     hand(socket, entrance) {
       if (untaken >= MOST_UNTAKEN) return void socket.destroy();
       untaken += 1;
-      call('accept', [entrance, brokers.ports()], socket)
+      call('accept', [entrance, desk.ports()], socket)
         .then(
           () => hasEnded || countConnections(counted.length + 1),
           () => socket.destroy(),

@@ -2,7 +2,6 @@
 
 import { messageOf } from '../../message-of.ts';
 import { MAX_FRAME_BYTES } from '../../remoting/frame.ts';
-import type { Limits } from '../remoting/options.ts';
 import type { Reception } from '../remoting/reception.ts';
 import { type Child, type Services, startChild } from './child.ts';
 import type { Setup } from './protocol.ts';
@@ -12,8 +11,8 @@ const REPLACE_AFTER_MS = 1000;
 const LEAST_STRANGERS_BYTES = MAX_FRAME_BYTES + 1024 * 1024;
 
 /** Its sockets must come paused, or their first bytes would stay behind. */
-export function startWorkers(count: number, whole: Omit<Setup, 'blueprint'>, services: Services): Reception {
-  const setup = { ...whole, blueprint: services.auth.replication.blueprint(), limits: shareOf(whole.limits, count) };
+export function startWorkers(count: number, whole: Setup, services: Services): Reception {
+  const setup = { ...shareOf(whole, count), blueprint: services.auth.replication.blueprint() };
   const children = new Set<Child>();
   /** By port, because each client dials a name server and then a broker, and only the second connection is busy. */
   const turns = new Map<number | undefined, number>();
@@ -53,13 +52,14 @@ export function startWorkers(count: number, whole: Omit<Setup, 'blueprint'>, ser
   };
 }
 
-function shareOf(limits: Limits, workers: number): Limits {
-  return {
-    ...limits,
-    connections: Math.ceil(limits.connections / workers),
-    strangers: Math.ceil(limits.strangers / workers),
-    unauthenticatedBytes: Math.max(limits.unauthenticatedBytes / workers, LEAST_STRANGERS_BYTES),
+function shareOf<S extends Setup>(setup: S, workers: number): S {
+  const { connections, strangers, unauthenticatedBytes } = setup.limits;
+  const share = {
+    connections: Math.ceil(connections / workers),
+    strangers: Math.ceil(strangers / workers),
+    unauthenticatedBytes: Math.max(unauthenticatedBytes / workers, LEAST_STRANGERS_BYTES),
   };
+  return { ...setup, limits: { ...setup.limits, ...share } };
 }
 
 function preferring(children: Child[], test: (child: Child) => boolean): Child[] {

@@ -6,6 +6,7 @@ import type { Counters } from '../../auth/metrics.ts';
 import type { Refused } from '../../auth/model.ts';
 import type { Blueprint, Update } from '../../auth/replica.ts';
 import type { Address } from '../../remoting/address.ts';
+import type { GrpcLimits } from '../grpc/options.ts';
 import type { Observer, Outcome } from '../observer.ts';
 import type { BrokerEntrance } from '../remoting/broker-listeners.ts';
 import type { Management } from '../remoting/management.ts';
@@ -15,14 +16,25 @@ import type { Decided } from './verdicts.ts';
 /** A worker that has not been in touch for this long holds its requests back, since a revocation may be on its way. */
 export const LEASE_MS = 1000;
 
-/** A worker's first message. It holds secrets, so it is neither an argument nor in the environment. */
-export interface Setup {
-  blueprint: Blueprint;
+/** A worker relays one protocol. */
+export type Setup = RemotingSetup | GrpcSetup;
+
+export interface RemotingSetup {
+  protocol: 'remoting';
   transport: Transport;
   advertisedIps?: string[];
-  /** This worker's share. */
   limits: Limits;
 }
+
+export interface GrpcSetup {
+  protocol: 'grpc';
+  transport: Transport;
+  proxy: Address;
+  limits: GrpcLimits;
+}
+
+/** A worker's first message, with its share of the limits. It holds secrets, so it is no argument or variable. */
+export type Briefing = Setup & { blueprint: Blueprint };
 
 /** The gateway's port for each broker address. */
 export type Ports = Record<string, number>;
@@ -38,11 +50,29 @@ export interface MainCalls {
   /** Its answer follows every update that is due. */
   checkIn(counts: Counters, connections: number): Promise<{ suspension?: Refused; ports: Ports }>;
   decided(batch: Decided[]): void;
+  warn(message: string): void;
+  isFirst: ReplayGuard;
+}
+
+export interface RemotingCalls {
   /** Gives the number by which to conclude it. */
   intend(...intent: Parameters<Observer['intend']>): Promise<number>;
   conclude(intent: number, outcome: Outcome, message?: string): void;
-  warn(message: string): void;
-  isFirst: ReplayGuard;
   manage: Management;
   openPort(broker: Address): Promise<number>;
+}
+
+export interface GrpcCalls {
+  applicationOf(accessKey: string): string | undefined;
+  /** Holds a client id for this worker until it is given back. */
+  borrowId(id: string, caller: string): Refused | undefined;
+  giveBackId(id: string): void;
+}
+
+/** Where the main process answers the calls of one worker's protocol. */
+export interface Desk {
+  calls: RemotingCalls | GrpcCalls;
+  ports(): Ports;
+  /** For when the worker has ended. */
+  close(): void;
 }

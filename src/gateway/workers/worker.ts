@@ -3,23 +3,35 @@
 import { fileURLToPath } from 'node:url';
 import { createReplica } from '../../auth/replica.ts';
 import { formatAddress } from '../../remoting/address.ts';
+import { openGrpcReception } from '../grpc/reception.ts';
 import type { Observer } from '../observer.ts';
 import { createCluster } from '../remoting/cluster.ts';
-import { openReception } from '../remoting/reception.ts';
+import { openReception, type Reception } from '../remoting/reception.ts';
 import { openChannel, unheeded } from './channel.ts';
-import { LEASE_MS, type MainCalls, type Ports, type Setup, type WorkerCalls } from './protocol.ts';
+import { borrowClientIds } from './grpc.ts';
+import {
+  type Briefing,
+  type GrpcCalls,
+  type GrpcSetup,
+  LEASE_MS,
+  type MainCalls,
+  type Ports,
+  type RemotingCalls,
+  type RemotingSetup,
+  type WorkerCalls,
+} from './protocol.ts';
 import { batchVerdicts } from './verdicts.ts';
 
 export const WORKER_PATH = fileURLToPath(import.meta.url);
 const CHECK_IN_MS = 250;
 
-function work({ blueprint, transport, advertisedIps, limits }: Setup): void {
+function work(briefing: Briefing): void {
   let ports: Ports = {};
   let connections = 0;
   let leaseEnds = 0;
   let checkingIn: Promise<void> | undefined;
 
-  const call = openChannel<WorkerCalls, MainCalls>(process, {
+  const call = openChannel<WorkerCalls, MainCalls & RemotingCalls & GrpcCalls>(process, {
     follow: (update) => auth.follow(update),
     accept(entrance, known, socket) {
       ports = known;
@@ -32,7 +44,7 @@ function work({ blueprint, transport, advertisedIps, limits }: Setup): void {
       await checkIn();
     },
   });
-  const auth = createReplica(blueprint, (...request) => call('isFirst', request));
+  const auth = createReplica(briefing.blueprint, (...request) => call('isFirst', request));
   const verdicts = batchVerdicts((batch) => unheeded(call('decided', [batch])));
   const observer: Observer = {
     decided: verdicts.decided,
@@ -46,13 +58,29 @@ function work({ blueprint, transport, advertisedIps, limits }: Setup): void {
     },
     warn: (message) => unheeded(call('warn', [message])),
   };
-  const reception = openReception({
-    ...{ auth, observer, limits, transport, advertisedIps },
-    cluster: createCluster({ ...transport, observer }, limits),
-    catchingUp: () => (performance.now() < leaseEnds ? undefined : renewLease()),
-    manage: (...command) => call('manage', command),
-    brokers: { open: (broker) => call('openPort', [broker]), portOf: (broker) => ports[formatAddress(broker)] },
-  });
+  const catchingUp = (): Promise<void> | undefined => (performance.now() < leaseEnds ? undefined : renewLease());
+  const reception = briefing.protocol === 'grpc' ? receiveGrpc(briefing) : receiveRemoting(briefing);
+
+  function receiveRemoting({ transport, advertisedIps, limits }: RemotingSetup): Reception {
+    return openReception({
+      ...{ auth, observer, limits, transport, advertisedIps, catchingUp },
+      cluster: createCluster({ ...transport, observer }, limits),
+      manage: (...command) => call('manage', command),
+      brokers: { open: (broker) => call('openPort', [broker]), portOf: (broker) => ports[formatAddress(broker)] },
+    });
+  }
+
+  function receiveGrpc({ transport, proxy, limits }: GrpcSetup): Reception {
+    const applications = new Map<string, Promise<string | undefined>>();
+    auth.onChange(() => applications.clear());
+    function applicationOf(accessKey: string): Promise<string | undefined> {
+      const application = applications.get(accessKey) ?? call('applicationOf', [accessKey]);
+      applications.set(accessKey, application);
+      return application;
+    }
+    const options = { ...transport, proxy, auth, observer, catchingUp, applicationOf };
+    return openGrpcReception(options, limits, borrowClientIds(call));
+  }
 
   function checkIn(): Promise<void> {
     checkingIn ??= report().finally(() => (checkingIn = undefined));

@@ -1,0 +1,101 @@
+/** gRPC through `headgate gateway --workers 2`, before a stand-in. Connections go to the workers in turn. */
+
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { createClientIds } from '../../src/gateway/grpc/client-ids.ts';
+import { borrowClientIds, grpcDesk } from '../../src/gateway/workers/grpc.ts';
+import { formatAddress } from '../../src/remoting/address.ts';
+import { startStandInProxy } from '../gateway/grpc-stand-in.ts';
+import { callerOf, messageTo, OK, requestsFor, UNAUTHORIZED } from '../gateway/grpc-wire.ts';
+import { startStandIn } from '../gateway/remoting-stand-in.ts';
+import { startCommand } from '../harness/cli.ts';
+import { childrenOf } from '../harness/process-tree.ts';
+import { keyOf } from '../harness/rocketmq-gateway.ts';
+import { LOOPBACK } from '../harness/servers.ts';
+import { headgateAt } from '../support/installations.ts';
+import { addRocketMq } from '../support/store-gateway.ts';
+import { eventually } from '../support/waiting.ts';
+import { ACCOUNTS, startProcess } from './gateway-support.ts';
+
+const ORDER = { messages: [messageTo('orders')] };
+const ID = { 'x-mq-client-id': 'host@1@0' };
+
+async function startUpstream() {
+  const [cluster, proxy] = await Promise.all([startStandIn(), startStandInProxy()]);
+  const flags = ['--workers', '2', '--grpc-listen', `${LOOPBACK}:0`, '--grpc-proxy', formatAddress(proxy.address)];
+  return { cluster, proxy, flags };
+}
+
+/** One caller on each worker. */
+async function callersOf(gateway, ...keys) {
+  const [, address] = await gateway.printed(/gRPC: +(\S+)\n/);
+  const callers = keys.map((key) => callerOf(`http://${address}`, key));
+  onTestFinished(() => callers.forEach(({ session }) => void session.destroy()));
+  return callers;
+}
+
+test('workers share their rules, client ids, audit log and metrics', async () => {
+  const { cluster, proxy, flags } = await startUpstream();
+  const gateway = await startProcess(cluster.address, ...flags);
+  expect(childrenOf(gateway)).toHaveLength(4);
+  const senders = await callersOf(gateway, keyOf('orders-app'), keyOf('orders-app'));
+  for (const sender of senders) {
+    expect((await sender.call('SendMessage', ORDER, ID)).code).toBe(OK);
+    expect((await sender.call('SendMessage', { messages: [messageTo('payroll')] })).code).toBe(UNAUTHORIZED);
+  }
+  for (const other of await callersOf(gateway, keyOf('operator'), keyOf('operator'))) {
+    expect((await other.call('NotifyClientTermination', {}, ID)).answers[0].status.message).toContain('client id');
+  }
+  expect(proxy.arrivals).toHaveLength(2);
+  await eventually(async () => {
+    expect(await gateway.metric(/gateway_requests_total.*"grpc".*"SendMessage"/)).toBe(4);
+    expect(await gateway.metric(/gateway_connections.*"grpc"/)).toBe(4);
+  });
+
+  const polls = senders.map((sender) => sender.call('ReceiveMessage', requestsFor('orders', 'readers').ReceiveMessage));
+  await eventually(() => expect(proxy.arrivals).toHaveLength(4));
+  await gateway.edit({ operator: ACCOUNTS.operator });
+  gateway.stop('SIGHUP');
+  for (const { answers } of await Promise.all(polls)) expect(answers.at(-1).status.code).toBe(UNAUTHORIZED);
+
+  expect((await gateway.stop()).code).toBe(0);
+  expect((await gateway.events()).filter(({ error }) => error?.code === 'client_id_taken')).toHaveLength(2);
+});
+
+test("an application's keys share a client id across workers", async () => {
+  const { cluster, flags } = await startUpstream();
+  const headgate = await headgateAt();
+  await addRocketMq(headgate, 'mq', cluster.address);
+  await headgate.admin('teams.create', { team: 'shop' });
+  const keys = [];
+  for (const application of ['checkout', 'checkout', 'other']) {
+    const named = { connection: 'mq', application };
+    if (keys.length !== 1) await headgate.admin('applications.create', { ...named, team: 'shop' });
+    keys.push(await headgate.admin('applications.issueKey', named));
+  }
+  const own = ['--connection', 'mq', '--data', headgate.directory, '--listen', `${LOOPBACK}:0`];
+  const gateway = startCommand(['gateway', ...own, ...flags]);
+  onTestFinished(async () => void (await gateway.stop('SIGKILL')));
+  const codes = [];
+  for (const caller of await callersOf(gateway, ...keys)) codes.push((await caller.call('Heartbeat', {}, ID)).code);
+  expect(codes).toEqual([OK, OK, UNAUTHORIZED]);
+});
+
+test('a borrowed id is free again once it has been idle, or its worker has ended', async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const ids = createClientIds(10);
+  const desk = grpcDesk(ids, undefined);
+  const call = vi.fn(async (name, args) => desk.calls[name](...args));
+  const borrowed = borrowClientIds(call);
+  await borrowed.hold('streaming', 'a');
+  for (let calls = 0; calls < 3; calls += 1) (await borrowed.hold('idle', 'a'))();
+  expect(call).toHaveBeenCalledTimes(2);
+
+  await vi.advanceTimersByTimeAsync(7 * 60_000);
+  expect(ids.hold('idle', 'b')).toBeTypeOf('function');
+  expect(await borrowed.hold('idle', 'a')).toMatchObject({ code: 'client_id_taken' });
+  expect(ids.hold('streaming', 'b')).toMatchObject({ code: 'client_id_taken' });
+  desk.close();
+  await vi.advanceTimersByTimeAsync(7 * 60_000);
+  expect(ids.hold('streaming', 'b')).toBeTypeOf('function');
+});
