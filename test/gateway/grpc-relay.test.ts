@@ -2,7 +2,7 @@
 
 import { constants } from 'node:http2';
 import { connect } from 'node:net';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { createAuthRuntime } from '../../src/auth/index.ts';
 import { frame, writeMessageTo } from '../../src/gateway/grpc/framing.ts';
 import { freshCertificates, tlsOf } from '../harness/certificates.ts';
@@ -135,6 +135,16 @@ test('a change of the rules ends the calls that it no longer allows, and no othe
   await rig.grant({ neighbour: {} });
   expect((await untouched.rest()).code).toBe(UNAUTHORIZED);
   expect(rig.verdicts.at(-1)).toMatchObject({ code: 'revoked', accessKey: 'shopkeeper' });
+});
+
+test('a message on an open stream waits for rules that are overdue', async () => {
+  const catchingUp = vi.fn<() => Promise<void> | undefined>();
+  const { proxy, rig } = await startGrpcRelayed({ catchingUp });
+  const call = await opened(rig.as('shopkeeper'), 'Telemetry', publishing('u'));
+  catchingUp.mockImplementationOnce(() => rig.grant({ shopkeeper: { topicPerms: ['u=PUB'] } }));
+  call.write(publishing('t'));
+  expect((await call.next()).status.code).toBe(UNAUTHORIZED);
+  expect(proxy.last().messages).toHaveLength(1);
 });
 
 test('each settings message on a stream is authorized', async () => {

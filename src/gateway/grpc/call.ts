@@ -211,6 +211,8 @@ function refuse({ decide, standing }: Call, refused: Refused): boolean {
 /** Decides on one message, and gives whether to relay it. */
 async function admit(call: Call, needs: Need[] | Refused): Promise<boolean> {
   if (isRefused(needs)) return refuse(call, needs);
+  // A message may come long after its call began.
+  await call.relay.options.catchingUp?.();
   // Asked twice, since the rules may change while the id is being claimed.
   const check = (): Verdict => call.relay.options.auth.recheck(call.standing, needs);
   const objection = !call.holdsClientId && check().allowed ? await holdClientId(call) : undefined;
