@@ -2,10 +2,11 @@
 
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createClientIds } from '../../src/gateway/grpc/client-ids.ts';
+import { GRPC_STATUS } from '../../src/gateway/grpc/framing.ts';
 import { borrowClientIds, grpcDesk } from '../../src/gateway/workers/grpc.ts';
 import { formatAddress } from '../../src/remoting/address.ts';
 import { startStandInProxy } from '../gateway/grpc-stand-in.ts';
-import { callerOf, messageTo, OK, requestsFor, UNAUTHORIZED } from '../gateway/grpc-wire.ts';
+import { callerOf, closed, messageTo, OK, requestsFor, UNAUTHORIZED } from '../gateway/grpc-wire.ts';
 import { startStandIn } from '../gateway/remoting-stand-in.ts';
 import { startCommand } from '../harness/cli.ts';
 import { childrenOf } from '../harness/process-tree.ts';
@@ -59,6 +60,27 @@ test('workers share their rules, client ids, audit log and metrics', async () =>
 
   expect((await gateway.stop()).code).toBe(0);
   expect((await gateway.events()).filter(({ error }) => error?.code === 'client_id_taken')).toHaveLength(2);
+});
+
+test('a worker that dies is replaced, its client ids stay taken, and a stop ends long polls', async () => {
+  const { cluster, proxy, flags } = await startUpstream();
+  const gateway = await startProcess(cluster.address, ...flags);
+  const [first] = await callersOf(gateway, keyOf('orders-app'));
+  expect((await first.call('SendMessage', ORDER, ID)).code).toBe(OK);
+
+  const dead = childrenOf(gateway);
+  for (const pid of dead) process.kill(pid, 'SIGKILL');
+  await closed(first.session);
+  await eventually(() => expect(childrenOf(gateway).filter((pid) => !dead.includes(pid))).toHaveLength(4));
+  const [other, ...readers] = await callersOf(gateway, keyOf('operator'), keyOf('orders-app'), keyOf('orders-app'));
+  expect((await other.call('Heartbeat', {}, ID)).code).toBe(UNAUTHORIZED);
+
+  const { ReceiveMessage } = requestsFor('orders', 'readers');
+  const polls = readers.map((reader) => reader.call('ReceiveMessage', ReceiveMessage, ID));
+  await eventually(() => expect(proxy.arrivals).toHaveLength(3));
+  const ended = gateway.stop();
+  for (const { grpcStatus } of await Promise.all(polls)) expect(grpcStatus).toBe(GRPC_STATUS.unavailable);
+  expect((await ended).code).toBe(0);
 });
 
 test("an application's keys share a client id across workers", async () => {
