@@ -1,5 +1,6 @@
 // Random policies and changes in a world small enough to enumerate, and crowded enough for rules to collide.
 
+import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import type { Assignment, Check, Grant, Narrowing, PermissionRule, Policy, Rule } from '../../src/access/model.ts';
 import { ALL_OPERATIONS, ALL_PERMISSIONS } from './naive.ts';
@@ -166,7 +167,10 @@ export const edits = fc.oneof(...peopleEdits, ...placeEdits);
 type Edit = typeof edits extends fc.Arbitrary<infer T> ? T : never;
 
 export function applyEdit(policy: Policy, edit: Edit): Policy {
-  return tidy({ ...policy, ...editedList(policy, edit) });
+  const edited = tidy({ ...policy, ...editedList(policy, edit) });
+  // As the product's changes do, it shares the teams that it leaves alone.
+  const teams = edited.teams.map((team) => policy.teams.find((old) => isDeepStrictEqual(old, team)) ?? team);
+  return { ...edited, teams };
 }
 
 function editedList(policy: Policy, edit: Edit): object {

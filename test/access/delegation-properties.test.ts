@@ -19,7 +19,7 @@ const rarely = <T>(arbitrary: fc.Arbitrary<T>) =>
   );
 
 function check({ before, after, actor, narrowing, ...rest }: Step) {
-  const [from, to] = [compilePolicy(before), compilePolicy(after)];
+  const [from, to] = [compilePolicy(before), compilePolicy(after, before)];
   return checkDelegation({ before: from, after: to, actor: { user: actor, narrowing }, at: NOW, ...rest });
 }
 
