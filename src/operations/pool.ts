@@ -2,6 +2,7 @@
 
 import type { Broker } from '../brokers/broker.ts';
 import { openBroker } from '../brokers/platforms.ts';
+import type { Endpoint } from '../contract/connections.ts';
 import { Problem } from '../contract/problem.ts';
 import type { RootKey } from '../secrets/root-key.ts';
 import { type StoredConnection, unsealEndpoint } from '../store/connections.ts';
@@ -23,9 +24,9 @@ export function createPool(rootKey: RootKey, report: (error: unknown) => void): 
     await Promise.all(idle.map(([, { broker }]) => broker.then((client) => client.close()).catch(report)));
   }
 
-  function open(connection: StoredConnection): Promise<Broker> {
+  function endpointOf(connection: StoredConnection): Endpoint {
     const endpoint = unsealEndpoint(rootKey, connection);
-    if (endpoint) return openBroker(endpoint);
+    if (endpoint) return endpoint;
     const cause = 'the root key was replaced, or its settings were edited in the database';
     throw new Problem(
       'conflict',
@@ -36,8 +37,10 @@ export function createPool(rootKey: RootKey, report: (error: unknown) => void): 
   const timer = setInterval(() => closeUsedBefore(Date.now() - IDLE_MS), IDLE_MS / 2).unref();
   return {
     brokerOf(connection) {
-      const key = JSON.stringify([connection.name, connection.settings, connection.sealedSecrets]);
-      const broker = clients.get(key)?.broker ?? open(connection);
+      // Not by the sealed text, which a rotation of the root key replaces.
+      const endpoint = endpointOf(connection);
+      const key = JSON.stringify([connection.name, endpoint]);
+      const broker = clients.get(key)?.broker ?? openBroker(endpoint);
       clients.set(key, { broker, usedAt: Date.now() });
       return broker;
     },

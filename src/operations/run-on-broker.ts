@@ -8,8 +8,7 @@ import type { Broker } from '../brokers/broker.ts';
 import { openBroker } from '../brokers/platforms.ts';
 import type { Endpoint } from '../contract/connections.ts';
 import { Problem } from '../contract/problem.ts';
-import type { RootKey } from '../secrets/root-key.ts';
-import { type StoredConnection, unsealEndpoint } from '../store/connections.ts';
+import { unsealEndpoint } from '../store/connections.ts';
 import { type Attempt, addToEvent, type CommonInput } from './attempt.ts';
 import type { BrokerContext } from './broker-context.ts';
 import { decideAgain, type Permit } from './decide.ts';
@@ -67,7 +66,8 @@ export async function runOnBroker(
     });
   }
 
-  const requireSameEndpoint = holdingEndpoint(installation.rootKey, connection);
+  // Opened now, since a rotation of the root key seals the same secrets anew, and the old key may then go.
+  const endpoint = unsealEndpoint(installation.rootKey, connection);
   // A stream's outcome is that it opened, which its first batch shows.
   const { batches, first } = await withIntent(installation, attempt, checks, async () => {
     const batches = batchesOf(await call());
@@ -83,26 +83,15 @@ export async function runOnBroker(
   return (async function* checkedEachBatch(): AsyncGenerator<unknown> {
     for (let batch = first; !batch.done; batch = await batches.next()) {
       const now = await decideAgain(installation.store.db, await installation.access.current(), attempt);
-      requireSameEndpoint(now.connection);
+      if (!now.connection || !isDeepStrictEqual(unsealEndpoint(installation.rootKey, now.connection), endpoint)) {
+        throw new Problem('conflict', `The endpoint of "${connection.name}" was changed.`);
+      }
       await recordStillOpen();
       // Keeps the pool from closing the client as idle.
-      await pool.brokerOf(connection);
+      await pool.brokerOf(now.connection);
       yield masking.described(batch.value);
     }
   })();
-}
-
-/** A rotation of the root key seals the same secrets anew. They are opened at the start, while the old key is held. */
-function holdingEndpoint(rootKey: RootKey, first: StoredConnection): (now: StoredConnection | undefined) => void {
-  const endpoint = unsealEndpoint(rootKey, first);
-  let { sealedSecrets } = first;
-  return (now) => {
-    if (now?.sealedSecrets === sealedSecrets) return;
-    if (!now || !endpoint || !isDeepStrictEqual(unsealEndpoint(rootKey, now), endpoint)) {
-      throw new Problem('conflict', `The endpoint of "${first.name}" was changed.`);
-    }
-    sealedSecrets = now.sealedSecrets;
-  };
 }
 
 async function* batchesOf(answer: unknown): AsyncGenerator<unknown> {

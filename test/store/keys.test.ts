@@ -2,24 +2,27 @@ import { createCipheriv, randomBytes } from 'node:crypto';
 import { chown, readdir, readFile, rename, stat, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sql } from 'kysely';
-import { expect, inject, test } from 'vitest';
+import { expect, inject, onTestFinished, test } from 'vitest';
 import { loadSecrets } from '../../src/applications/secrets.ts';
 import { type Checkpoint, generateAuditKey, parseAuditKey } from '../../src/audit/checkpoint.ts';
 import { storedNote } from '../../src/audit/head.ts';
 import { findHandovers, keyHistory, verifierFor } from '../../src/audit/verifier.ts';
+import type { Endpoint } from '../../src/contract/connections.ts';
 import { checkPack } from '../../src/evidence/check-pack.ts';
 import { makePack } from '../../src/evidence/make-pack.ts';
 import { readCheckpoint, readKey } from '../../src/evidence/trusted.ts';
 import { beginSecondFactor } from '../../src/identity/second-factor.ts';
 import { addKeys, destroyKey, listKeys, rotateAuditKey, rotateRootKey } from '../../src/keys/rotate.ts';
 import { type Installation, readAuditKey } from '../../src/operations/installation.ts';
+import { createPool } from '../../src/operations/pool.ts';
 import { generateRootKey, parseRootKey } from '../../src/secrets/root-key.ts';
 import { findConnections, unsealEndpoint } from '../../src/store/connections.ts';
 import { isSqlite } from '../../src/store/store.ts';
-import { problemOf } from '../harness/headgate.ts';
+import { addConnection, problemOf } from '../harness/headgate.ts';
 import { freshDatabase } from '../harness/postgres.ts';
 import { headgateAt, installationAt, onBothDatabases } from '../support/installations.ts';
 import { scratch } from '../support/scratch.ts';
+import { countingStandIn } from '../support/stand-ins.ts';
 
 const EVENT = {
   actor: { type: 'system' as const },
@@ -172,6 +175,26 @@ test('after a rotation, no cell of a served installation names the old key, and 
   const stored = cells.flat().flatMap(Object.values).join('\n');
   expect([`${retired}.`, 'planted', secretKey].filter((text) => stored.includes(text))).toEqual([]);
   expect([resealed, (await loadSecrets(host.store.db, host.rootKey, 'mq')).get(accessKey)]).toEqual([4, secretKey]);
+});
+
+test("a connection keeps its client, and so the overview's samples, until its endpoint is edited", async () => {
+  const [headgate, { address }] = await Promise.all([headgateAt(), countingStandIn()]);
+  const endpointWith = (password: string): Endpoint => ({
+    platform: 'redis',
+    settings: { mode: 'standalone', addresses: [address] },
+    secrets: { password },
+  });
+  await addConnection(headgate.admin, 'cache', endpointWith('one'));
+  const host = await installationAt({ directory: headgate.directory });
+  const pool = createPool(host.rootKey, host.report);
+  onTestFinished(pool.close);
+  const client = async () => pool.brokerOf((await findConnections(host.store.db))[0]);
+
+  const first = await client();
+  await destroyKey(host, (await rotateRootKey(host, {})).retired);
+  expect(await client()).toBe(first);
+  await headgate.admin('connections.update', { connection: 'cache', endpoint: endpointWith('two') });
+  expect(await client()).not.toBe(first);
 });
 
 test('with keys in variables, a node that lacks the new one fails closed until it is given it', async () => {
