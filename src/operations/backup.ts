@@ -10,7 +10,7 @@ import { backupLines, type Header } from '../backup/file.ts';
 import { Problem } from '../contract/problem.ts';
 import { writeFault } from '../file-fault.ts';
 import { messageOf } from '../message-of.ts';
-import { writeWhole } from '../secrets/files.ts';
+import { writeLasting } from '../secrets/files.ts';
 import { dumpPages, ownTables } from '../store/dump.ts';
 import { appliedSteps } from '../store/migrations.ts';
 import { countSealed } from '../store/sealed.ts';
@@ -53,7 +53,7 @@ async function writeRecorded(
   };
   let recorded = false;
   try {
-    return await writeWhole(path, async (file) => {
+    return await writeLasting(path, async (file) => {
       // Before the first byte, as for an export. So the backup holds its own event, and a move loses none.
       await installation.trail.append({ ...event, outcome: 'success' });
       recorded = true;

@@ -33,7 +33,7 @@ export function requireOwnerOnly(path: string, found: Stats = statSync(path)): v
 
 /** The file keeps its owner, or one command under sudo would lock the server out of its own keys. */
 export function replacePrivately(path: string, content: string | Uint8Array): Promise<void> {
-  return writeWhole(path, holding(content), async (draft) => {
+  return writeLasting(path, holding(content), async (draft) => {
     const old = process.geteuid?.() === 0 ? await stat(path).catch(() => undefined) : undefined;
     if (old && old.uid !== 0) await chown(draft, old.uid, old.gid);
     await rename(draft, path);
@@ -43,7 +43,7 @@ export function replacePrivately(path: string, content: string | Uint8Array): Pr
 /** False, with nothing written, when the file exists. */
 export async function createPrivately(path: string, content: string): Promise<boolean> {
   try {
-    await writeWhole(path, holding(content), link);
+    await writeLasting(path, holding(content), link);
     return true;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
@@ -55,7 +55,7 @@ function holding(content: string | Uint8Array): (file: FileHandle) => Promise<vo
   return (file) => file.writeFile(content);
 }
 
-/** Fills a draft beside `path`, which takes that name only once it is whole and durable. */
+/** Fills a draft beside `path`, which takes that name only once it is whole. */
 export async function writeWhole<T>(
   path: string,
   fill: (file: FileHandle) => Promise<T>,
@@ -63,8 +63,8 @@ export async function writeWhole<T>(
 ): Promise<T> {
   const draft = `${path}.${randomUUID()}.tmp`;
   const file = await open(draft, 'wx', 0o600);
-  let result: T;
   try {
+    let result: T;
     try {
       result = await fill(file);
       await file.sync();
@@ -72,10 +72,16 @@ export async function writeWhole<T>(
       await file.close();
     }
     await publish(draft, path);
+    return result;
   } finally {
     await rm(draft, { force: true });
   }
-  await syncDirectory(dirname(path));
+}
+
+/** The same, and its name outlasts a power cut. That takes a directory which may be read. */
+export async function writeLasting<T>(...args: Parameters<typeof writeWhole<T>>): Promise<T> {
+  const result = await writeWhole(...args);
+  await syncDirectory(dirname(args[0]));
   return result;
 }
 

@@ -36,6 +36,11 @@ const CONTENT_SECURITY_POLICY = {
   frameAncestors: ["'none'"],
 };
 
+const setSecurityHeaders = helmet({
+  contentSecurityPolicy: { useDefaults: false, directives: CONTENT_SECURITY_POLICY },
+  strictTransportSecurity: { includeSubDomains: false },
+});
+
 export async function createApp(runner: Runner, options: AppOptions): Promise<FastifyInstance> {
   const app = fastify({
     https: options.tls ?? null,
@@ -47,8 +52,12 @@ export async function createApp(runner: Runner, options: AppOptions): Promise<Fa
     trustProxy: options.trustedProxies ?? false,
     exposeHeadRoutes: false,
     requestTimeout: 60_000,
-    frameworkErrors: sendProblem,
+    // No hook runs for a URL that cannot be routed.
+    frameworkErrors: (error, request, reply) =>
+      setSecurityHeaders(request.raw, reply.raw, () => sendProblem(error, request, reply)),
   }) as unknown as FastifyInstance;
+
+  app.addHook('onRequest', (request, reply, next) => setSecurityHeaders(request.raw, reply.raw, () => next()));
 
   let closing = false;
   app.addHook('preClose', async () => {
@@ -59,11 +68,6 @@ export async function createApp(runner: Runner, options: AppOptions): Promise<Fa
     next(closing ? new Problem('unavailable', 'This node is stopping. Nothing was done.') : undefined);
   });
 
-  const setSecurityHeaders = helmet({
-    contentSecurityPolicy: { useDefaults: false, directives: CONTENT_SECURITY_POLICY },
-    strictTransportSecurity: { includeSubDomains: false },
-  });
-  app.addHook('onRequest', (request, reply, next) => setSecurityHeaders(request.raw, reply.raw, () => next()));
   await app.register(cookie);
   app.setErrorHandler(sendProblem);
   addApi(app, runner, options);

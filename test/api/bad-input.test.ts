@@ -117,6 +117,8 @@ test('an unknown API path is a problem document, and every answer carries the se
     'application/problem+json; charset=utf-8',
   ]);
   expect(response.headers.get('content-security-policy')).toMatch(/default-src 'none';script-src 'self';/);
+  const unroutable = await fetch(new URL('/%zz', response.url));
+  expect([unroutable.status, unroutable.headers.get('x-content-type-options')]).toEqual([400, 'nosniff']);
   expect(response.headers.get('x-content-type-options')).toBe('nosniff');
   expect((await fetch(`${headgate.url}/api/session`)).headers.get('cache-control')).toBe('no-store');
 });
