@@ -7,7 +7,9 @@ import { type Rig, startRig } from '../gateway/grpc-rig.ts';
 import { type Caller, METHODS, messageTo, OK, requestsFor, subscribing, UNAUTHORIZED } from '../gateway/grpc-wire.ts';
 import { type RocketMqProxy, startProxy } from '../harness/rocketmq.ts';
 import { addressOf, keyOf } from '../harness/rocketmq-gateway.ts';
+import { startGatewayProcess } from '../harness/rocketmq-gateway-process.ts';
 import { creating, openWire, type Wire } from '../harness/rocketmq-wire.ts';
+import { LOOPBACK } from '../harness/servers.ts';
 import { standInServer } from '../support/stand-ins.ts';
 import { PATIENTLY } from '../support/waiting.ts';
 import type { Steps } from './clients/node-client.ts';
@@ -15,7 +17,7 @@ import type { Steps } from './clients/node-client.ts';
 const { nameServer, broker } = inject('rocketmq');
 const run = randomBytes(4).toString('hex');
 const named = (name: string) => `${run}-${name}`;
-const TOPICS = ['orders', 'pushed', 'payments', 'quiet', 'poison', 'large', 'theirs'];
+const TOPICS = ['orders', 'spread', 'pushed', 'payments', 'quiet', 'poison', 'large', 'theirs'];
 const SHOP = keyOf('shopkeeper');
 const ACCOUNTS = {
   shopkeeper: { defaultTopicPerm: 'PUB|SUB', defaultGroupPerm: 'SUB', topicPerms: [`${named('theirs')}=DENY`] },
@@ -107,6 +109,19 @@ test('the Node client sends and receives, and connects to the gateway alone', as
   expect(await client.firstPushed(rig.address, SHOP, payments, payments)).toBe('committed on a check-back');
   expect(await client.dialledPorts()).toEqual([rig.gateway.address.port]);
   expect([rig.verdicts.filter((verdict) => !verdict.allowed), rig.warnings]).toEqual([[], []]);
+}, 120_000);
+
+test('the same client works through worker processes', async () => {
+  const flags = ['--workers', '2', '--grpc-listen', `${LOOPBACK}:0`, '--grpc-proxy', proxy.grpc];
+  const gateway = await startGatewayProcess(nameServer, ACCOUNTS, flags);
+  onTestFinished(gateway.remove);
+  const [, address] = await gateway.printed(/gRPC: +(\S+)\n/);
+  const [client, spread] = [startNodeClient(), named('spread')];
+  await client.startProducer(address, SHOP, [spread]);
+  await client.send(spread, 'by a worker');
+  await expect(client.send(named('theirs'), 'not ours')).rejects.toThrow('No permission');
+  await client.startConsumer(address, SHOP, spread, spread);
+  expect(await client.receive()).toEqual(['by a worker']);
 }, 120_000);
 
 test('through a relay that rewrites nothing, the same client is seen to connect to the proxy', async () => {
