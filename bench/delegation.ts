@@ -92,13 +92,13 @@ export function run(): Report {
     medians(
       5,
       CHANGES.map(([title, allowed, change]) => () => {
-        // New objects, so that nothing compiled in one round serves the next.
-        const [from, to] = [{ ...policy }, change(policy)];
+        // As on a server that has just started: the rules in force are indexed, and nobody's are compiled yet.
+        const [before, to] = [compilePolicy({ ...policy }), change(policy)];
         return () => {
-          const [before, after, at] = [compilePolicy(from), compilePolicy(to), Date.now()];
+          validatePolicy(to, before.policy);
+          const [after, at] = [compilePolicy(to, before.policy), Date.now()];
           assert.equal(checkDelegation({ before, after, actor: { user: 'actor' }, at }).allowed, allowed, title);
           if (!previews) return;
-          validatePolicy(to);
           const { people } = summarise(before, to, before.person('actor'), at);
           assert.ok(people && people.gaining + people.losing > 0 && people.uncounted === 0, title);
         };
