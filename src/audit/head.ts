@@ -23,7 +23,9 @@ const signedAndStored = compiledOnce((db) =>
 export async function authenticateHead(tx: Reader, key: AuditKey, kept: string | undefined): Promise<Head> {
   const known = kept === undefined ? undefined : (key.open(kept) ?? (await openEarlier(tx, key, kept)));
   if (kept !== undefined && !known) return { fault: 'the checkpoint file was not signed by the audit key' };
-  const [{ note = null, last = null } = {}] = await signedAndStored(tx);
+  const [head] = await signedAndStored(tx);
+  if (!head) throw new Error('the head table has no row');
+  const { note, last } = head;
   const checkpoint = note === null ? undefined : note === kept ? known : key.open(note);
   if (note !== null && !checkpoint) return { fault: "the database's checkpoint was not signed by the audit key" };
 

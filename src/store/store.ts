@@ -28,7 +28,7 @@ export async function openStore(
   prepare: Prepare = migrate,
 ): Promise<Store> {
   const { dialect, single, reader, watcher, writer, begin } = where.url
-    ? await (await import('./postgres.ts')).openPostgres(where.url)
+    ? (await import('./postgres.ts')).openPostgres(where.url)
     : (await import('./sqlite.ts')).openSqlite(join(where.directory, 'headgate.db'));
   const close = async (): Promise<void> => {
     for (const db of [single, watcher, reader, writer]) await db.destroy();
