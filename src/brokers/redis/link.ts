@@ -3,6 +3,7 @@
 import type { SecureContext } from 'node:tls';
 import { Command, Redis, ReplyError } from 'ioredis';
 import { Problem } from '../../contract/problem.ts';
+import { gather } from '../../gather.ts';
 import { ANSWER_TIMEOUT_MS, CONNECT_TIMEOUT_MS } from '../broker.ts';
 import { splitAddress, unanswered, unreachable } from '../network.ts';
 import { readerOf, type SocketReader, tlsTo } from '../sockets.ts';
@@ -75,11 +76,8 @@ export async function openLink(
   async function send(changes: boolean, command: string, args: Argument[]): Promise<Reply> {
     const sent = changes && redis.status === 'ready';
     const timer = setTimeout(hangUp, ANSWER_TIMEOUT_MS, 'silent');
-    // A page of keys is hundreds of commands, which then leave in one write.
-    if (redis.status === 'ready' && !redis.stream.writableCorked) {
-      redis.stream.cork();
-      process.nextTick(() => redis.stream.uncork());
-    }
+    // A page of keys is hundreds of commands.
+    if (redis.status === 'ready') gather(redis.stream);
     try {
       return (await redis.callBuffer(command, args)) as Reply;
     } catch (error) {

@@ -2,6 +2,7 @@
 
 import type { Socket } from 'node:net';
 import type { Allowed } from '../../auth/model.ts';
+import { gather } from '../../gather.ts';
 import { messageOf } from '../../message-of.ts';
 import { commandOf } from '../../remoting/client.ts';
 import { REQUEST, RESPONSE } from '../../remoting/codes.ts';
@@ -13,7 +14,7 @@ import { createCallbacks } from './callbacks.ts';
 import { startIntake } from './intake.ts';
 import { type Answer, failing, refusing, seenAs } from './refusals.ts';
 import { readsMessages, rewriteReply } from './replies.ts';
-import { answer, type Envelope, envelopeOf, gather, hangUp, type Session, send } from './session.ts';
+import { answer, type Envelope, envelopeOf, hangUp, type Session, send } from './session.ts';
 
 /** Records how an administrative command ended. */
 export type Conclude = (outcome: Outcome, message?: string) => void;

@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Allowed, Verdict } from '../../auth/model.ts';
 import { requestOf } from '../../auth/requests.ts';
+import { gather } from '../../gather.ts';
 import { messageOf } from '../../message-of.ts';
 import { formatAddress } from '../../remoting/address.ts';
 import { RESPONSE } from '../../remoting/codes.ts';
@@ -13,7 +14,7 @@ import { changeNameServers, changesNameServers, detailsOf, isAdministrative } fr
 import { startIntake } from './intake.ts';
 import { type Conclude, type Link, openLink } from './link.ts';
 import { type Answer, failing, refusing, reportBreach, seenAs, UNREACHABLE } from './refusals.ts';
-import { answer, envelopeOf, gather, hangUp, type Session } from './session.ts';
+import { answer, envelopeOf, hangUp, type Session } from './session.ts';
 import { checkStoredMessage, needsStoredCheck } from './stored-checks.ts';
 
 /** The requests that queued up behind a failed attempt to connect share its answer. */

@@ -52,17 +52,6 @@ export function send(socket: Socket, bytes: Buffer): void {
   if (socket.writable) socket.write(bytes);
 }
 
-/** All that is sent until this turn ends leaves in one write. */
-export function gather(socket: Socket): void {
-  if (socket.writableCorked) return;
-  socket.cork();
-  process.nextTick(uncork, socket);
-}
-
-function uncork(socket: Socket): void {
-  socket.uncork();
-}
-
 /** Lets what was written go out first, but does not wait for ever on a peer that neither reads nor closes. */
 export function hangUp(socket: Socket, patienceMillis: number): void {
   if (!socket.writable) return;
